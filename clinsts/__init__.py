@@ -1,0 +1,1 @@
+"""Clinical sentence similarity, and deduplication of clinical notes that loses no fact."""

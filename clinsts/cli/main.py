@@ -1,0 +1,26 @@
+"""The list of commands, and how an error reaches the user."""
+
+import logging
+import sys
+
+import typer
+
+from clinsts.errors import ClinstsError
+
+# A rich traceback would print local variables, and those hold note text.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _group() -> None:
+    """Score clinical sentence similarity, train scorers, and remove repeats from clinical notes."""
+
+
+def main() -> None:
+    log = logging.getLogger("clinsts")
+    log.addHandler(logging.StreamHandler(sys.stderr))
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="clinsts")
+    except (ClinstsError, OSError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Ontology = Annotated[
+    str | None,
+    typer.Option(
+        "--ontology",
+        envvar="CLINSTS_ONTOLOGY",
+        help="An RxNorm zip or folder, a Neo4j URI, or 'starter'. Default: the installed release, else 'starter'.",
+    ),
+]
+Address = Annotated[
+    str | None,
+    typer.Option(
+        "--address",
+        envvar="RAY_ADDRESS",
+        help="A Ray cluster, or 'local' to start Ray on this machine. Default: in-process if the job is small.",
+    ),
+]
+Model = Annotated[Path | None, typer.Option("--model", help="A trained bundle. Default: the pretrained scorer.")]
+ModelsDir = Annotated[
+    Path | None,
+    typer.Option("--models-dir", envvar="CLINSTS_MODELS_DIR", help="Load pretrained models from here, not the hub."),
+]
+Out = Annotated[str, typer.Option("--out", help="The output folder: a path, or a URI that pyarrow opens.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]

@@ -1,0 +1,1 @@
+"""Medication extraction and the differences between two prescriptions."""

@@ -1,0 +1,1 @@
+"""Drug names, classes and paths."""

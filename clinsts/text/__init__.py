@@ -1,0 +1,1 @@
+"""Sections, sentence units and normal forms."""

@@ -1,0 +1,1 @@
+"""Training of scorers on few labels."""
