@@ -1,0 +1,63 @@
+"""Spans of a note that were removed or flagged, and the text with and without them."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Level(StrEnum):
+    """How alike two sentences must be. Each level includes those before it."""
+
+    exact = "exact"
+    equivalent = "equivalent"
+    semantic = "semantic"
+
+
+CHANGED = "changed"
+"""The kind of a near copy that was kept because a fact differs."""
+LAYOUT = "layout"
+"""The kind of a heading that went with everything under it."""
+
+
+class ChartNote(NamedTuple):
+    note_id: str
+    text: str
+    in_error: bool = False
+
+
+class Span(NamedTuple):
+    """Offsets count characters in the original text. A removed span includes its list marker and spacing."""
+
+    note_id: str
+    start: int
+    end: int
+    text: str
+    kind: str
+    removed: bool
+    score: float | None
+    source_note_id: str | None
+    source_start: int | None
+    source_end: int | None
+
+
+def _removed_in_order(spans: Iterable[Span]) -> list[Span]:
+    return sorted((span for span in spans if span.removed), key=lambda span: span.start)
+
+
+def condense(text: str, spans: Iterable[Span]) -> str:
+    """One note's text less its removed spans."""
+    pieces, position = [], 0
+    for span in _removed_in_order(spans):
+        pieces.append(text[position : span.start])
+        position = span.end
+    return "".join(pieces) + text[position:]
+
+
+def restore_text(condensed: str, spans: Iterable[Span]) -> str:
+    """The inverse of `condense`."""
+    pieces, position, removed = [], 0, 0
+    for span in _removed_in_order(spans):
+        pieces += [condensed[position : span.start - removed], span.text]
+        position = span.start - removed
+        removed += span.end - span.start
+    return "".join(pieces) + condensed[position:]

@@ -1,0 +1,143 @@
+"""Lines joined into blocks: a paragraph, list item, heading or table row, however it was wrapped."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from clinsts.text.vocabulary import Vocabulary
+
+FULL_LINE = range(50, 131)
+"""Lengths at which a line without a full stop was probably wrapped."""
+
+LABEL = re.compile(r"[^\W\d_](?:[\w/&()'’,#-]* ){0,5}[\w/&()'’#-]*(?: ?:(?=\s)|(?<!\d):(?=[\w(+-]))\s*")
+_LINE = re.compile(r"\S(?:[^\n\r\f\v\x85\u2028\u2029]*\S)?")
+_LINE_BREAK = re.compile(r"\r\n|[\n\r\f\v\x85\u2028\u2029]")
+_MARKER = re.compile(
+    r"(?P<ordered>(?:#?\d{1,2}[.)]|\(\d{1,2}\)|#\d{1,2})\s+|\d{1,2}[.)](?=[A-Z][a-z])|#\.?(?=[^\W\d_])|#\.\s+)"
+    r"|(?P<lettered>\(?[a-z]\)\s+|[a-h]\.\s+(?=[A-Z]))"
+    r"|(?P<bullet>(?:[•◦▪‣·●○■]|[-–—]{1,2}(?![->\d.])|\*(?!\*))\s*)"
+    r"|(?P<signed>(?=[-+]|\[[ xX]?\]|[☐☑☒]))"
+)
+_INLINE_ITEM = re.compile(r"(?<=\.)\s{1,4}(\d{1,2}[.)]\s{1,4})(?=[A-Z])")
+_CELL_GAP = re.compile(r"\||\t| {3}")
+_DOSE_LINE = re.compile(r"[a-z][a-z /-]{3,40} \d[\d.,/-]* ?(?:mg|mcg|g|units?|ml|meq|%)(?!\w)", re.IGNORECASE)
+_ALPHANUMERIC = re.compile(r"[^\W_]")
+
+
+@dataclass(slots=True)
+class Block:
+    lead: int
+    """Where the block starts, list marker included."""
+    start: int
+    end: int
+    indent: int
+    marker: str
+    """The kind of list marker, or "" for none."""
+    after_blank: bool
+    is_heading: bool = False
+    is_row: bool = False
+
+
+def count_line_breaks(gap: str) -> int:
+    return len(_LINE_BREAK.findall(gap))
+
+
+def split_blocks(text: str, vocabulary: Vocabulary) -> Iterator[Block]:
+    block, last_line = None, ""
+    for line in _lines(text, vocabulary):
+        content = text[line.lead : line.end]
+        if block and _runs_on(block, last_line, line, content, vocabulary):
+            block.end = line.end
+        else:
+            if block:
+                yield from _inline_items(text, block)
+            block = line
+        last_line = content
+    if block:
+        yield from _inline_items(text, block)
+
+
+def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
+    lines: list[Block] = []
+    position = 0
+    for match in _LINE.finditer(text):
+        content = match[0]
+        if not _ALPHANUMERIC.search(content) and len(content) > 3:
+            continue  # A ruled line. A shorter one, such as "++", may be a value.
+        gaps = _LINE_BREAK.split(text[position : match.start()])
+        position = match.end()
+        line = Block(match.start(), match.start(), position, len(gaps[-1].expandtabs(4)), "", len(gaps) > 2)
+        if (marker := _MARKER.match(content)) and marker.end() < len(content):
+            line.marker, line.start = marker.lastgroup or "", line.start + marker.end()
+        else:
+            line.is_heading = _is_heading(content, vocabulary)
+        lines.append(line)
+    _mark_rows(text, lines)
+    if any(text[line.lead] == "+" for line in lines):
+        # Beside "+ cough", "- fever" is a finding's sign.
+        for line in lines:
+            if text[line.lead] in "-–":
+                line.marker, line.start = "signed", line.lead
+    return lines
+
+
+def _is_heading(line: str, vocabulary: Vocabulary) -> bool:
+    if len(line) > 60 or line[-1] in ".,;?":
+        return False
+    if vocabulary.section(line):
+        return line[-1] == ":" or not line.islower()
+    if ":" in line[:-1]:
+        return False
+    return line.startswith(("# ", "## ", "### ", "#### ")) or (line.startswith("**") and line.endswith("**"))
+
+
+def _mark_rows(text: str, lines: list[Block]) -> None:
+    gapped = [
+        text[line.end - 1] != "." and not line.marker and bool(_CELL_GAP.search(text, line.start, line.end))
+        for line in lines
+    ]
+    for index, (above, below) in enumerate(pairwise(lines)):
+        # A ruled line under the header looks like a blank one here.
+        if gapped[index] and gapped[index + 1] and (not below.after_blank or text[above.end : below.lead].strip()):
+            above.is_row = below.is_row = True
+
+
+def _runs_on(block: Block, above: str, line: Block, below: str, vocabulary: Vocabulary) -> bool:
+    """Whether a line continues the one above. A wrong join only keeps more; a wrong cut could remove half a fact."""
+    if block.is_heading or line.is_heading or block.is_row or line.is_row or above[-1] == ":":
+        return False
+    dangles = above[-1] in ",(/&=<>" or above.rsplit(maxsplit=1)[-1].lower() in vocabulary.dangling
+    if line.after_blank:
+        return dangles and not line.marker and below[0].islower()
+    if line.marker:
+        # "rose to\n12. He then" only looks like a list item.
+        return dangles and line.marker == "ordered" and not block.marker and not below.startswith("1.")
+    if dangles or above[-1] == "?":
+        return True
+    if LABEL.match(below + " ") and (below[0].isupper() or len(above) not in FULL_LINE):
+        return False
+    return _reads_as_wrapped(block, above, line, below, vocabulary)
+
+
+def _reads_as_wrapped(block: Block, above: str, line: Block, below: str, vocabulary: Vocabulary) -> bool:
+    if below.split(maxsplit=1)[0] in vocabulary.joining or (block.marker and line.indent > block.indent):
+        return True
+    if _DOSE_LINE.match(below) and _DOSE_LINE.match(above.lstrip("-•* ")):
+        return False
+    if below[0].islower() or below[0] in "(,;)" or len(above) in FULL_LINE:
+        return True
+    if above[-1] in ".!":
+        return above.rsplit(maxsplit=1)[-1][:-1].lower() in vocabulary.prefixes
+    if LABEL.match(above) or block.marker:
+        return False
+    return above[-1] == "-" or (len(above.split()) > 4 and (below[0].isdigit() or "." in below))
+
+
+def _inline_items(text: str, block: Block) -> Iterator[Block]:
+    """Cuts "1. Gout. 2. Asthma." into its items."""
+    if block.marker == "ordered":
+        for match in _INLINE_ITEM.finditer(text, block.start, block.end):
+            yield Block(block.lead, block.start, match.start(), block.indent, block.marker, block.after_blank)
+            block = Block(match.start(1), match.end(), block.end, block.indent, block.marker, False)
+    yield block

@@ -1,0 +1,45 @@
+"""Sentence boundaries within a block. When unsure, there is none."""
+
+import re
+from collections.abc import Iterator
+
+from clinsts.text.vocabulary import WORD, Vocabulary
+
+# A question mark is no boundary: a question stays with its answer.
+_STOP = re.compile(r"[.!][\"'”’)\]]{0,3}(\s+)")
+_DOTTED = re.compile(r"(?:[a-z]{1,2}\.|\d{1,2}\.?)+[a-z]{1,2}")
+_LONGEST_ASIDE = 400
+
+
+def split_sentences(text: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[tuple[int, int]]:
+    uncased = text[start:end].islower()
+    for stop in _STOP.finditer(text, start, end):
+        cut = stop.start(1)
+        aside_start = max(start, cut - _LONGEST_ASIDE)
+        if text.rfind("(", aside_start, cut) > text.rfind(")", aside_start, cut):
+            continue
+        before = text[max(start, stop.start() - 24) : stop.start()].lower().split()
+        if before and _ends_sentence(before, text[stop.end() : stop.end() + 16], uncased, vocabulary):
+            yield start, cut
+            start = stop.end()
+    yield start, end
+
+
+def _ends_sentence(before: list[str], after: str, uncased: bool, vocabulary: Vocabulary) -> bool:
+    last = before[-1].lstrip("([")
+    if last in vocabulary.prefixes or last.endswith(".") or (len(before) == 1 and last.isdigit() and len(last) < 3):
+        return False
+    is_initial = len(last) == 1 and last.isalpha() and not (len(before) > 1 and before[-2] in vocabulary.lettered)
+    unsure = (
+        is_initial
+        or last in vocabulary.shortened
+        or ("." in last and _DOTTED.fullmatch(last))
+        or (after[0].islower() and not uncased)
+        or (last == "no" and after[0].isdigit())
+    )
+    if not unsure:
+        return True
+    next_word = WORD.match(after)
+    if not next_word or after[next_word.end() :].startswith("."):
+        return False
+    return next_word[0].lower() in vocabulary.openers and (after[0].isupper() or len(last) > 3)
