@@ -28,7 +28,7 @@ class Direction:
     ambiguous: bool
     """The spelling means something else outside a prescription."""
     base: str
-    """The unit that a unit converts to, or the form or route to report."""
+    """The unit that a unit converts to, the form or route to report, or the time of day of a timing."""
     formula: str
     """Numbers divided from left to right, such as "24/#": a unit's size in its base, or the intakes a day."""
 

@@ -1,0 +1,99 @@
+"""Finds the names of drugs in text. Deduplication calls this on every sentence, so most of its work stays in C."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, compress, count
+from typing import NamedTuple
+
+from clinsts.medications.doubtful import Rule, has_directions, is_medication, read_rules
+from clinsts.ontology import DrugName, Ontology
+
+# Hyphens and spaces only separate tokens, so "B-12", "B 12" and "B12" are one name.
+_TOKEN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*|[^\s-]")
+_LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
+_LIST_SEPARATOR = re.compile(r", (?:and )?| (?:and|with|plus|\+) |/")
+_WIDEST_GAP = 3  # characters between two words of a name: a wrapped line, but not a table's next column
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    drug: DrugName
+
+
+class Lexicon:
+    """An ontology's names, less those that are foods, laboratory tests or everyday words."""
+
+    def __init__(self, ontology: Ontology) -> None:
+        rules = {_key(name): rule for name, rule in read_rules().items()}
+        self._names: dict[str, tuple[DrugName, Rule]] = {}
+        self._beginnings: set[str] = set()
+        self._combinations: dict[tuple[str, ...], DrugName] = {}
+        for name, drug in ontology.names().items():
+            key = _key(name)
+            rule = _rule_for(key, rules)
+            if rule is Rule.NEVER or not key[:1].isalpha():
+                continue
+            self._names.setdefault(key, (drug, rule))
+            if drug.kind == "combination":
+                self._combinations.setdefault(drug.ingredients, drug)
+            while (key := key.rpartition(" ")[0]) and key not in self._beginnings:
+                self._beginnings.add(key)
+        self._first_words = {_words(key.partition(" ")[0])[0] for key in self._names} - {b""}
+
+    def find(self, text: str) -> list[Mention]:
+        """The longest names, from left to right, that their context does not rule out."""
+        words = _words(text)
+        if self._first_words.isdisjoint(words):
+            return []
+        letters_before = list(accumulate(map(len, words), initial=0))
+        mentions: list[Mention] = []
+        resume = 0
+        for index in compress(count(), map(self._first_words.__contains__, words)):
+            start = letters_before[index] + index
+            if start < resume or text[start - 1 : start].isalpha():
+                continue
+            if names := list(self._names_at(text, start)):
+                resume, drug, rule = names[-1]
+                listed = bool(mentions and _LIST_SEPARATOR.fullmatch(text, mentions[-1].end, start))
+                if is_medication(rule, text, start, resume, listed_with_drug=listed):
+                    mentions.append(Mention(start, resume, drug))
+        return mentions
+
+    def combination(self, ingredients: tuple[str, ...]) -> DrugName | None:
+        """The product with exactly these sorted ingredients, if there is one."""
+        return self._combinations.get(ingredients)
+
+    def _names_at(self, text: str, start: int) -> Iterator[tuple[int, DrugName, Rule]]:
+        key, end = "", start
+        for token in _TOKEN.finditer(text, start):
+            gap = text[end : token.start()]
+            if len(gap) > _WIDEST_GAP or "\n\n" in gap or (len(gap) > 1 and "-" in gap):
+                return
+            # The 3 of "vitamin D 3 times a day", or of the next item in a list, is not part of a name.
+            if token[0][0].isdigit() and gap.isspace() and ("\n" in gap or has_directions(text, end)):
+                return
+            key, end = f"{key} {token[0].lower()}" if key else token[0].lower(), token.end()
+            if key in self._names:
+                yield end, *self._names[key]
+            if key not in self._beginnings:
+                return
+
+
+def _key(name: str) -> str:
+    return name if name.isalpha() else " ".join(_TOKEN.findall(name))
+
+
+def _words(text: str) -> list[bytes]:
+    """Split at every character that is not an ASCII letter, so that offsets follow from the words' lengths."""
+    return text.encode("ascii", "replace").translate(_LETTERS_ONLY).split(b" ")
+
+
+def _rule_for(key: str, rules: dict[str, Rule]) -> Rule:
+    if key in rules or " " not in key:
+        return rules.get(key, Rule.ALWAYS)
+    words = key.split()
+    for family in ("* " + " ".join(words[-2:]), "* " + words[-1], " ".join(words[:2]) + " *", words[0] + " *"):
+        if family in rules:
+            return rules[family]
+    return Rule.ALWAYS

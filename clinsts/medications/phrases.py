@@ -1,0 +1,174 @@
+"""Finds the quantities, directions and lengths of time in a stretch of text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple
+
+from clinsts.medications.directions import ANY_NUMBER, Direction, direction_patterns
+from clinsts.text.numbers import NUMBER_WORDS
+
+_FRACTIONS = {"half": 1 / 2, "½": 1 / 2, "1/2": 1 / 2, "¼": 1 / 4, "1/4": 1 / 4, "¾": 3 / 4, "3/4": 3 / 4, "1/3": 1 / 3}
+_WORD = "|".join(word for word in NUMBER_WORDS if word.isalpha() and NUMBER_WORDS[word] < 20)
+_TENS = "|".join(word for word in NUMBER_WORDS if word.isalpha() and NUMBER_WORDS[word] >= 20)
+_IN_WORDS = rf"(?:(?:{_TENS})(?:[ -](?:{_WORD}))?|{_WORD})"
+_FRACTION = r"(?:[½¼¾]|(?:1/[234]|3/4)(?!\d|[./]\d))"
+_NUMBER = re.compile(
+    rf"""(?:(?:\d|{_WORD})(?:\ and\ (?:a\ |one[ -])?half\b|(?:\ and\ |[ ])?(?<![\d]){_FRACTION})|\d[½¼¾]
+        |(?:one[ -])?half\b|{_FRACTION}
+        |[1-9]\d{{0,2}}(?:,\d{{3}}){{1,3}}(?!\d)
+        |\d{{1,9}}(?:\.\d{{1,9}}|,\d{{1,3}}(?=\ ?(?:mg|mcg|ml|g)\b))?
+        |(?<![\w.])\.\d{{1,9}}
+        |{_IN_WORDS}(?:\ (?:hundred|thousand)(?:\ (?:and\ )?{_IN_WORDS}(?:\ hundred)?)?)?\b)""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_TOKEN = re.compile(
+    rf"""(?P<numbers>{_NUMBER.pattern}(?:(?:\ ?[-–/]\ ?|[ -](?:to|or)[ -]){_NUMBER.pattern}){{0,3}})
+        (?:\ ?\((?:\d|{_WORD})\))?
+        |\[[a-z][^\]\n]{{0,60}}\]|[a-zµμ]+|\S""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+
+_DAYS = {"day": 1, "days": 1, "d": 1, "night": 1, "nights": 1, "week": 7, "weeks": 7, "wk": 7, "wks": 7}
+_DAYS |= {"month": 30, "months": 30, "mo": 30, "year": 365, "years": 365, "yr": 365, "yrs": 365}
+_BRITISH_DAYS = {7: 1, 52: 7, 12: 30}  # "5/7" is five days, "2/52" two weeks, "3/12" three months
+_PER = {"ml": "ml", "cc": "ml", "g": "g", "gm": "g", "mg": "mg", "kg": "kg", "m": "m2", "min": "min", "minute": "min"}
+_PER |= dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hr") | dict.fromkeys(("l", "dl"), "l")
+_PER |= dict.fromkeys(("actuat", "actuation", "act", "puff", "spray", "inh", "inhalation"), "actuat")
+
+
+class Phrase(NamedTuple):
+    kind: str
+    """A direction's kind, "days" for a length of time, or "number" for one that stands alone."""
+    start: int
+    end: int
+    numbers: tuple[float, ...] = ()
+    """The number that counts the unit, form or days, or fills the frequency; several for a range or combination."""
+    direction: Direction | None = None
+    per: str = ""
+    """What a concentration or rate is divided by, such as "/ml"."""
+    is_range: bool = False
+
+
+class _Token(NamedTuple):
+    key: str
+    start: int
+    end: int
+
+
+def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
+    tokens = _tokens(text, start, end)
+    phrases = []
+    index = 0
+    while tokens[index].key:
+        phrase, index = _direction(text, tokens, index) or _quantity(text, tokens, index)
+        if phrase:
+            phrases.append(phrase)
+    return phrases
+
+
+def _tokens(text: str, start: int, end: int) -> list[_Token]:
+    """Ends with empty tokens, so that looking a few ahead needs no check."""
+    found = _TOKEN.finditer(text, start, end)
+    tokens = [_Token(ANY_NUMBER if match["numbers"] else _key(match[0]), *match.span()) for match in found]
+    return tokens + [_Token("", end, end)] * 5
+
+
+def _key(token: str) -> str:
+    return "number sign" if token == ANY_NUMBER else token.lower()
+
+
+@cache
+def _table() -> dict[tuple[str, ...], Direction | None]:
+    """Directions by their tokens; None marks the beginning of a longer one."""
+    table: dict[tuple[str, ...], Direction | None] = {}
+    # Families come last, so that "every # days" is not read as "every 2 days".
+    for pattern, direction in sorted(direction_patterns().items(), key=lambda item: ANY_NUMBER in item[0]):
+        spelling = pattern.replace(ANY_NUMBER, "9")
+        keys = tuple(token.key for token in _tokens(spelling, 0, len(spelling)) if token.key)
+        for length in range(1, len(keys)):
+            table.setdefault(keys[:length], None)
+        table[keys] = direction
+    return table
+
+
+def _direction(text: str, tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
+    """The longest direction that starts at this token, and the index after it."""
+    table = _table()
+    keys: tuple[str, ...] = ()
+    numbers: tuple[float, ...] = ()
+    longest = None
+    for index in range(first, len(tokens)):
+        token = tokens[index]
+        keys += (token.key,)
+        if keys not in table:
+            break
+        if token.key == ANY_NUMBER:
+            numbers = _numbers(text, token)
+        if direction := table[keys]:
+            longest = Phrase(direction.kind, tokens[first].start, token.end, numbers, direction), index + 1
+    return longest
+
+
+def _quantity(text: str, tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
+    token = tokens[first]
+    if token.key in ("a", "another") and tokens[first + 1].key in _DAYS:
+        return Phrase("days", token.start, tokens[first + 1].end, (_DAYS[tokens[first + 1].key],)), first + 2
+    if token.key != ANY_NUMBER:
+        return None, first + 1
+    numbers = _numbers(text, token)
+    is_range = "/" not in _NUMBER.sub("", text[token.start : token.end]) and len(numbers) == 2
+    index = first + 1
+    while tokens[index].key in ("-", "of", "a", "more") and index < first + 3:  # "10-mg", "half of a tablet"
+        index += 1
+    if tokens[index].key in _DAYS and tokens[index - 1].key != "a":
+        return Phrase("days", token.start, tokens[index].end, (fmean(numbers) * _DAYS[tokens[index].key],)), index + 1
+    if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
+        return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
+    counted, index = _direction(text, tokens, index) or (None, index)
+    if not counted or counted.kind not in ("unit", "form"):
+        return Phrase("number", token.start, token.end, numbers, is_range=is_range), first + 1
+    phrase = counted._replace(start=token.start, numbers=numbers, is_range=is_range)
+    if phrase.kind == "unit":
+        for divisor, per, after in _denominators(text, tokens, index):
+            numbers = tuple(number / divisor for number in phrase.numbers)
+            phrase = phrase._replace(end=tokens[after - 1].end, numbers=numbers, per=f"{phrase.per}/{per}")
+            index = after
+    return phrase, index
+
+
+def _denominators(text: str, tokens: list[_Token], index: int) -> Iterator[tuple[float, str, int]]:
+    """The size and unit of each of "/5 mL" or "/kg/min", and the index after it."""
+    while tokens[index].key in ("/", "per"):
+        has_size = tokens[index + 1].key == ANY_NUMBER
+        size = _numbers(text, tokens[index + 1])[0] if has_size else 1
+        per = _PER.get(tokens[index + 1 + has_size].key)
+        if not per or not size or (has_size and per == "mg"):  # "40 mg/25 mg" is a combination
+            return
+        index += 2 + has_size
+        index += per == "m2" and tokens[index].key in (ANY_NUMBER, "²")
+        yield size, per, index
+
+
+def _numbers(text: str, token: _Token) -> tuple[float, ...]:
+    written = text[token.start : token.end].lower().partition("(")[0]
+    return tuple(_value(number) for number in _NUMBER.findall(written))
+
+
+def _value(number: str) -> float:
+    for fraction, value in _FRACTIONS.items():
+        if number.endswith(fraction):
+            whole = re.sub(r"(?: and)?(?: a|(?:^| )one(?=[ -]$))?[ -]?$", "", number.removesuffix(fraction), count=1)
+            is_mixed = whole or (number.startswith("one ") and fraction != "half")
+            return value + (_value(whole or "one") if is_mixed else 0)
+    if not number[0].isalpha():
+        has_thousands = re.fullmatch(r"[1-9]\d*(,\d{3})+", number)
+        return float(number.replace(",", "" if has_thousands else "."))
+    thousands = rest = 0
+    for word in re.findall("[a-z]+", number):
+        if word == "thousand":
+            thousands, rest = rest * 1000, 0
+        else:
+            rest = rest * 100 if word == "hundred" else rest + NUMBER_WORDS.get(word, 0)
+    return thousands + rest
