@@ -1,0 +1,105 @@
+"""Parquet files and Arrow tables, cut into pieces that can be read apart."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from clinsts.formats.files import InputFile
+from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
+
+PIECE_BYTES = 128 << 20
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class ParquetTable:
+    file: InputFile
+    schema: pa.Schema
+    partition: dict[str, str | None]  # columns that Spark and Hive keep in folder names
+    row_groups: tuple[int, ...]
+    first_row: int
+    row_count: int
+    size_bytes: int
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
+        if not self.row_count:
+            return
+        with self.file.open_bytes() as stream:
+            rows = _rows_per_chunk(self.row_count, self.size_bytes, max_rows)
+            batches = _parquet(stream).iter_batches(rows, self.row_groups, use_threads=False)
+            yield from _numbered(map(self._with_partition, batches), self.first_row)
+
+    def _with_partition(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        for name, value in self.partition.items():
+            batch = batch.append_column(name, pa.repeat(pa.scalar(value, pa.string()), len(batch)))
+        return batch
+
+
+@dataclass(frozen=True)
+class MemoryTable:
+    schema: pa.Schema
+    stream: pa.Buffer  # serialised, because a pickled slice would carry the whole of its table
+    first_row: int
+    name: str = "the table"
+
+    @property
+    def size_bytes(self) -> int:
+        return self.stream.size
+
+    def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
+        table = pa.ipc.open_stream(self.stream).read_all()
+        return _numbered(table.to_batches(_rows_per_chunk(len(table), self.size_bytes, max_rows)), self.first_row)
+
+
+def open_parquet(file: InputFile) -> list[ParquetTable]:
+    with file.open_bytes() as stream:
+        parquet = _parquet(stream)
+        schema, metadata = parquet.schema_arrow, parquet.metadata
+    folders = (folder.partition("=") for folder in file.name.split("/")[:-1])
+    partition = {
+        key: None if value == _HIVE_NULL else unquote(value)
+        for key, equals, value in folders
+        if equals and key not in schema.names
+    }
+    schema = pa.schema([*schema, *(pa.field(key, pa.string()) for key in partition)])
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    runs = batched(range(len(groups)), lambda i: groups[i].total_byte_size, len(groups), PIECE_BYTES)
+    pieces, first_row = [], 1
+    for run in list(runs) or [[]]:
+        rows, size = sum(groups[i].num_rows for i in run), sum(groups[i].total_byte_size for i in run)
+        pieces.append(ParquetTable(file, schema, partition, tuple(run), first_row, rows, size))
+        first_row += rows
+    return pieces
+
+
+def split_table(table: pa.Table) -> list[MemoryTable]:
+    step = max(1, len(table) * PIECE_BYTES // max(table.nbytes, 1))
+    pieces = []
+    for start in range(0, max(len(table), 1), step):
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table.slice(start, step))
+        pieces.append(MemoryTable(table.schema, sink.getvalue(), start + 1))
+    return pieces
+
+
+def _parquet(stream: pa.NativeFile) -> pq.ParquetFile:
+    # Buffered reads keep memory flat within a huge row group. Spark's INT96 times overflow as nanoseconds after 2262.
+    return pq.ParquetFile(stream, buffer_size=4 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us")
+
+
+def _rows_per_chunk(rows: int, size: int, max_rows: int) -> int:
+    return max(1, min(max_rows, rows * CHUNK_BYTES // max(size, 1)))
+
+
+def _numbered(batches: Iterable[pa.RecordBatch], first_row: int) -> Iterator[Chunk]:
+    for batch in batches:
+        yield Chunk(pa.Table.from_batches([batch]), range(first_row, first_row + len(batch)))
+        first_row += len(batch)

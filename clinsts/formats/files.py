@@ -1,0 +1,178 @@
+"""Finds the files that a path, folder, glob or URI names, and opens them from any machine."""
+
+import io
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import TextIO
+from urllib.parse import quote, urlsplit
+
+import pyarrow as pa
+from pyarrow import fs
+
+from clinsts.errors import ClinstsError
+
+log = logging.getLogger(__name__)
+
+PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_TABLE_SUFFIXES = (*PARQUET_SUFFIXES, *JSON_SUFFIXES, ".csv", ".tsv", ".psv", ".tab")
+_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+# Files that MIMIC-IV-Note and FHIR bulk exports keep beside their notes.
+_COMPANION = re.compile(r"(discharge|radiology)_detail\.csv|log\.ndjson|manifest\.json")
+_WILDCARD = re.compile(r"[*?\[]")
+_TEXT_COMPRESSION_RATIO = 5
+
+
+@dataclass(frozen=True)
+class InputFile:
+    filesystem: fs.FileSystem
+    path: str
+    name: str  # for messages and output, so without a URI's credentials
+    size: int
+    modified_ns: int | None
+
+    @property
+    def suffix(self) -> str:
+        """The format's suffix: ".csv" for "NOTES.CSV.gz"."""
+        path = PurePosixPath(self.path.lower())
+        return PurePosixPath(path.stem).suffix if self._codec else path.suffix
+
+    @property
+    def text_size(self) -> int:
+        """An estimate of the uncompressed size."""
+        return self.size * (_TEXT_COMPRESSION_RATIO if self._codec else 1)
+
+    @property
+    def _codec(self) -> str | None:
+        return _CODECS.get(PurePosixPath(self.path.lower()).suffix)
+
+    @contextmanager
+    def open_bytes(self) -> Iterator[pa.NativeFile]:
+        with self._explain_failure(), self.filesystem.open_input_file(self.path) as stream:
+            yield stream
+
+    @contextmanager
+    def open_text(self, encoding: str) -> Iterator[TextIO]:
+        """Decompressed text, with its line ends as they are."""
+        try:
+            with self._explain_failure(), self.filesystem.open_input_stream(self.path, self._codec) as stream:
+                yield io.TextIOWrapper(stream, encoding=_without_bom(encoding), newline="")
+        except UnicodeError:
+            raise ClinstsError(
+                f"{self.name} is not {encoding} text. Save it as UTF-8, or name its encoding with --encoding "
+                "(Windows programs write cp1252 or utf-16)."
+            ) from None
+
+    @contextmanager
+    def _explain_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise ClinstsError(
+                f"{self.name} is gone, or is not on this machine. On a cluster, keep the input where every node "
+                "reads it: an object store, or a folder mounted at the same path."
+            ) from None
+        except (OSError, pa.ArrowInvalid) as error:
+            raise ClinstsError(f"Cannot read {self.name}. Is it complete, and yours to read? {error}") from None
+
+
+def locate(location: str | Path) -> tuple[fs.FileSystem, str]:
+    """The filesystem of a path or URI, and the absolute path within it."""
+    if "://" not in str(location):
+        return fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix()
+    uri = urlsplit(str(location), allow_fragments=False)
+    query = f"?{uri.query}" if uri.query else ""
+    try:
+        filesystem, path = fs.FileSystem.from_uri(f"{uri.scheme}://{uri.netloc}{quote(uri.path, '/%')}{query}")
+    except (OSError, pa.ArrowException) as error:
+        cause = str(error).partition(uri.scheme + "://")[0]  # pyarrow quotes the URI, credentials and all
+        raise ClinstsError(f"Cannot open {public_name(location)}: {cause}") from None
+    return filesystem, path.rstrip("/")
+
+
+def public_name(location: str | Path) -> str:
+    """A path as it is; a URI without its credentials and query."""
+    return re.sub(r"://(?:[^/]*@)?([^?]*).*", r"://\1", str(location))
+
+
+def find_files(location: str | Path) -> list[InputFile]:
+    """The one file, the tables anywhere below the folder, or the matches of the glob, in order of name."""
+    filesystem, path = locate(location)
+    name = public_name(location)
+    info = filesystem.get_file_info(path)
+    if info.is_file:
+        return [InputFile(filesystem, path, name, info.size, info.mtime_ns)]
+
+    steps = path.split("/")
+    if info.type == fs.FileType.Directory:
+        patterns = []
+    elif _WILDCARD.search(name):
+        typed = name.rstrip("/").split("/")
+        patterns = typed[next(i for i, step in enumerate(typed) if _WILDCARD.search(step)) :]
+        name = "/".join([*typed[: -len(patterns)], ""])
+    else:
+        raise ClinstsError(f"{name} does not exist. Give a file, a folder, a quoted glob or a URI.")
+    root = "/".join(steps[: len(steps) - len(patterns)])
+    prefix = name if not name or name.endswith("/") else name + "/"
+
+    def describe(entry: fs.FileInfo) -> InputFile:
+        return InputFile(filesystem, entry.path, prefix + entry.path[len(root) + 1 :], entry.size, entry.mtime_ns)
+
+    found: dict[str, InputFile] = {}
+    for match in _glob(filesystem, root, patterns):
+        files = [describe(match)] if match.is_file else _tables([*map(describe, _walk(filesystem, match.path))])
+        found.update((file.path, file) for file in files)
+    if not found:
+        raise ClinstsError(f"{public_name(location)} holds no Parquet, CSV, TSV or JSON Lines file.")
+    return [found[path] for path in sorted(found)]
+
+
+def _tables(files: list[InputFile]) -> list[InputFile]:
+    tables, others = [], []
+    for file in files:
+        is_table = file.suffix in _TABLE_SUFFIXES and not _COMPANION.match(PurePosixPath(file.path).name)
+        tables.append(file) if is_table else others.append(file.name)
+    if others:
+        log.warning("Leaving out %d file(s) that are not tables of notes: %s", len(others), ", ".join(others[:5]))
+    return tables
+
+
+def _children(filesystem: fs.FileSystem, folder: str) -> list[fs.FileInfo]:
+    """Hidden files, and the markers and scratch folders of Spark and its like, are no part of a data set."""
+    entries = filesystem.get_file_info(fs.FileSelector(folder or "/", allow_not_found=True))
+    return [entry for entry in entries if not entry.base_name.startswith((".", "_"))]
+
+
+def _walk(filesystem: fs.FileSystem, folder: str) -> Iterator[fs.FileInfo]:
+    for entry in _children(filesystem, folder):
+        yield from [entry] if entry.is_file else _walk(filesystem, entry.path)
+
+
+def _glob(filesystem: fs.FileSystem, folder: str, patterns: list[str]) -> Iterator[fs.FileInfo]:
+    if not patterns:
+        yield fs.FileInfo(folder, fs.FileType.Directory)
+        return
+    pattern, *rest = patterns
+    if pattern == "**":
+        yield from _glob(filesystem, folder, rest)
+        rest = patterns
+    for entry in _children(filesystem, folder):
+        if not fnmatchcase(entry.base_name, pattern):
+            continue
+        if not entry.is_file:
+            yield from _glob(filesystem, entry.path, rest)
+        elif not rest:
+            yield entry
+
+
+def _without_bom(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ClinstsError(f"--encoding {encoding} is unknown. Usual ones are utf-8, cp1252 and utf-16.") from None
+    return "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding

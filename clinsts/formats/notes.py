@@ -1,0 +1,148 @@
+"""Opens an input of notes: settles once what all its parts must agree on, and leaves the reading to `read_part`."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+
+from clinsts.errors import ClinstsError
+from clinsts.formats import fhir, times
+from clinsts.formats.columnar import open_parquet, split_table
+from clinsts.formats.columns import (
+    FILE,
+    IN_ERROR,
+    ROW,
+    NoteColumns,
+    common_schema,
+    count_note_columns,
+    find_note_columns,
+)
+from clinsts.formats.delimited import open_delimited
+from clinsts.formats.detect import Format, detect_format
+from clinsts.formats.files import InputFile, find_files, public_name
+from clinsts.formats.jsonlines import open_json_lines, read_objects
+from clinsts.formats.options import DateOrder, NoteOptions
+from clinsts.formats.parts import BAD_ROW_SCHEMA, NoteBatch, NotePart, read_part
+from clinsts.formats.tables import Chunk, RawTable
+
+__all__ = [
+    "BAD_ROW_SCHEMA",
+    "FILE",
+    "IN_ERROR",
+    "ROW",
+    "DateOrder",
+    "NoteBatch",
+    "NoteOptions",
+    "NotePart",
+    "NoteSource",
+    "open_notes",
+    "read_part",
+]
+
+log = logging.getLogger(__name__)
+
+_SAMPLE_ROWS = 200
+_FILES_AT_ONCE = 8  # hides an object store's latency
+
+_Tables = Sequence[tuple[RawTable, NoteColumns]]
+
+
+@dataclass(frozen=True)
+class NoteSource:
+    parts: list[NotePart]
+    schema: pa.Schema  # of every batch of every part
+    fingerprint: str  # changes with the input and with the options
+    size_bytes: int  # an estimate, uncompressed
+
+
+def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None) -> NoteSource:
+    """Opens a file, folder, glob or URI, or a table in memory."""
+    options = options or NoteOptions()
+    fingerprint = hashlib.sha256(repr([str(value) for value in astuple(options)]).encode())
+    raw: list[RawTable] = []
+    if isinstance(input, pa.Table):
+        for piece in split_table(input):
+            fingerprint.update(piece.stream)
+            raw.append(piece)
+    else:
+        files = find_files(input)
+        fingerprint.update(repr([(file.path, file.size, file.modified_ns) for file in files]).encode())
+        with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+            raw = [table for tables in pool.map(lambda file: _open_file(file, options), files) for table in tables]
+        if not raw:
+            raise ClinstsError(f"{public_name(input)} holds no notes: no table, and no FHIR {fhir.RESOURCE_TYPE}.")
+
+    tables = [(table, find_note_columns(table, options)) for table in raw]
+    options = _settle_times(tables, options)
+    schema, carried = common_schema([(table.schema, columns) for table, columns in tables])
+    parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]
+    return NoteSource(parts, schema, fingerprint.hexdigest(), sum(table.size_bytes for table in raw))
+
+
+def _open_file(file: InputFile, options: NoteOptions) -> Sequence[RawTable]:
+    match detect_format(file, options.encoding):
+        case Format.EMPTY:
+            log.warning("Leaving out %s, which is empty.", file.name)
+            return []
+        case Format.PARQUET:
+            return open_parquet(file)
+        case Format.DELIMITED:
+            return [open_delimited(file, options.encoding, lambda names: count_note_columns(names, options))]
+    sample = list(islice(read_objects(file, options.encoding), _SAMPLE_ROWS))
+    if not sample:
+        raise ClinstsError(f"{file.name} is not JSON Lines: no line of it is a whole JSON object.")
+    if not any("resourceType" in record for record in sample):
+        return [open_json_lines(file, options.encoding)]
+    if fhir.holds_notes(file, options.encoding, sample):
+        return [fhir.open_fhir(file, options.encoding)]
+    log.info("Leaving out %s, which holds other FHIR resources than %s.", file.name, fhir.RESOURCE_TYPE)
+    return []
+
+
+def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
+    """Only if a sample has dates like 01/02/2024 is the whole input read for their order."""
+    zoned: dict[bool | None, str] = {}
+    spelt = [(table, columns) for table, columns in tables if _spelt_times(table, columns)]
+    sample = [
+        time
+        for table, columns in spelt
+        for chunk in islice(table.chunks(_SAMPLE_ROWS), 1)
+        for time in _time_cells(table, columns, chunk)
+    ]
+    for table, columns in tables:
+        if pa.types.is_timestamp(kind := table.schema.types[columns.times[0]]):
+            zoned.setdefault(kind.tz is not None, table.name)
+    for file, row, text in sample:
+        zoned.setdefault(times.states_zone(text), f"{file}, row {row}")
+    if options.time_zone is None and True in zoned and False in zoned:
+        log.warning(
+            "Some times state a time zone (%s) and some do not (%s). Those are taken as UTC; "
+            "if they are local, pass --time-zone.",
+            zoned[True],
+            zoned[False],
+        )
+    if options.date_order or not any(times.needs_date_order(text) for _, _, text in sample):
+        return options
+    every = (
+        time for table, columns in spelt for chunk in table.chunks() for time in _time_cells(table, columns, chunk)
+    )
+    order = times.infer_date_order(every)
+    if order:
+        log.info("Dates are %s.", order)
+    return replace(options, date_order=order)
+
+
+def _spelt_times(table: RawTable, columns: NoteColumns) -> list[int]:
+    return [position for position in columns.times if not times.is_temporal(table.schema.types[position])]
+
+
+def _time_cells(table: RawTable, columns: NoteColumns, chunk: Chunk) -> Iterator[tuple[str, int, str]]:
+    for position in _spelt_times(table, columns):
+        for row, text in zip(chunk.rows, times.time_texts(chunk.table.column(position)).to_pylist(), strict=True):
+            if text is not None:
+                yield table.name, row, text
