@@ -32,6 +32,7 @@ _TOKEN = re.compile(
 
 _DAYS = {"day": 1, "days": 1, "d": 1, "night": 1, "nights": 1, "week": 7, "weeks": 7, "wk": 7, "wks": 7}
 _DAYS |= {"month": 30, "months": 30, "mo": 30, "year": 365, "years": 365, "yr": 365, "yrs": 365}
+_MOST_TABLETS = 12
 _BRITISH_DAYS = {7: 1, 52: 7, 12: 30}  # "5/7" is five days, "2/52" two weeks, "3/12" three months
 _PER = {"ml": "ml", "cc": "ml", "g": "g", "gm": "g", "mg": "mg", "kg": "kg", "m": "m2", "min": "min", "minute": "min"}
 _PER |= dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hr") | dict.fromkeys(("l", "dl"), "l")
@@ -40,7 +41,7 @@ _PER |= dict.fromkeys(("actuat", "actuation", "act", "puff", "spray", "inh", "in
 
 class Phrase(NamedTuple):
     kind: str
-    """A direction's kind, "days" for a length of time, or "number" for one that stands alone."""
+    """A direction's kind, "days" for a length of time, "number" for one that stands alone, or "name" for a drug's."""
     start: int
     end: int
     numbers: tuple[float, ...] = ()
@@ -62,7 +63,7 @@ def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
     phrases = []
     index = 0
     while tokens[index].key:
-        phrase, index = _direction(text, tokens, index) or _quantity(text, tokens, index)
+        phrase, index = _one_period(tokens, index) or _direction(text, tokens, index) or _quantity(text, tokens, index)
         if phrase:
             phrases.append(phrase)
     return phrases
@@ -111,10 +112,16 @@ def _direction(text: str, tokens: list[_Token], first: int) -> tuple[Phrase, int
     return longest
 
 
+def _one_period(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
+    """The "a week" of "for a week", which is otherwise a frequency."""
+    article, period = tokens[first], tokens[first + 1]
+    if period.key in _DAYS and article.key in ("a", "another") and tokens[first - 1].key in ("for", "about", "least"):
+        return Phrase("days", article.start, period.end, (_DAYS[period.key],)), first + 2
+    return None
+
+
 def _quantity(text: str, tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
     token = tokens[first]
-    if token.key in ("a", "another") and tokens[first + 1].key in _DAYS:
-        return Phrase("days", token.start, tokens[first + 1].end, (_DAYS[tokens[first + 1].key],)), first + 2
     if token.key != ANY_NUMBER:
         return None, first + 1
     numbers = _numbers(text, token)
@@ -127,7 +134,8 @@ def _quantity(text: str, tokens: list[_Token], first: int) -> tuple[Phrase | Non
     if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
         return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
     counted, index = _direction(text, tokens, index) or (None, index)
-    if not counted or counted.kind not in ("unit", "form"):
+    can_count_form = max(numbers) <= _MOST_TABLETS and (is_range or len(numbers) == 1)  # not "Bactrim 400/80 tab"
+    if not counted or not (counted.kind == "unit" or (counted.kind == "form" and can_count_form)):
         return Phrase("number", token.start, token.end, numbers, is_range=is_range), first + 1
     phrase = counted._replace(start=token.start, numbers=numbers, is_range=is_range)
     if phrase.kind == "unit":

@@ -1,0 +1,77 @@
+"""The five concept differences of Zheng et al. (2022), equations 1 and 2."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from clinsts.medications.directions import direction_patterns
+from clinsts.medications.extraction import Medication
+
+
+class Differences(NamedTuple):
+    """Each is None where either sentence lacks the value, which is not the same as a difference of zero."""
+
+    strength: float | None = None
+    """In the base unit (mg for a mass). None too where the units cannot be converted."""
+    unit: float | None = None
+    """1 if the units cannot be converted into each other, else 0."""
+    frequency: float | None = None
+    """In intakes a day."""
+    form: float | None = None
+    """1 if the forms differ, else 0."""
+    dose: float | None = None
+
+
+def is_tablet_sentence(medications: Sequence[Medication]) -> bool:
+    """Whether a sentence gives a drug and its strength, as those that the paper's graph is built from do."""
+    return any(medication.strength is not None for medication in medications)
+
+
+def concept_differences(a: Sequence[Medication], b: Sequence[Medication]) -> Differences:
+    """Between the medications of two sentences. The result is the same either way round.
+
+    Of several medications, those that share an ingredient are compared; failing that, the first with a strength.
+    """
+    shared = {name for medication in a for name in medication.ingredients}
+    shared &= {name for medication in b for name in medication.ingredients}
+    ingredient = min(shared, default=None)
+    first, second = _principal(a, ingredient), _principal(b, ingredient)
+    if first is None or second is None:
+        return Differences()
+    (first_strength, first_unit), (second_strength, second_unit) = _in_base_unit(first), _in_base_unit(second)
+    unit = _distinct(first_unit, second_unit)
+    return Differences(
+        strength=None if unit else _residual(first_strength, second_strength),
+        unit=unit,
+        frequency=_residual(first.per_day, second.per_day),
+        form=_distinct(first.form, second.form),
+        dose=_residual(first.dose, second.dose),
+    )
+
+
+def _principal(medications: Sequence[Medication], ingredient: str | None) -> Medication | None:
+    candidates = (medication for medication in medications if not ingredient or ingredient in medication.ingredients)
+    return min(candidates, key=lambda medication: medication.strength is None, default=None)
+
+
+def _in_base_unit(medication: Medication) -> tuple[float | None, str | None]:
+    if medication.strength is None or medication.unit is None:
+        return medication.strength, None
+    unit, slash, per = medication.unit.partition("/")
+    size, base = _unit_sizes().get(unit, (1, unit))
+    return medication.strength * size, base + slash + per
+
+
+@cache
+def _unit_sizes() -> dict[str, tuple[float, str]]:
+    units = (direction for direction in direction_patterns().values() if direction.kind == "unit")
+    return {unit.meaning: (unit.value() or 1, unit.base) for unit in units}
+
+
+def _residual(a: float | None, b: float | None) -> float | None:
+    # Rounded, so that 100 mcg and 0.1 mg differ by exactly zero.
+    return None if a is None or b is None else round(abs(a - b), 9)
+
+
+def _distinct(a: str | None, b: str | None) -> float | None:
+    return None if a is None or b is None else float(a != b)

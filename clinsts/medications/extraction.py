@@ -1,0 +1,102 @@
+"""Reads the medications in a text, each with its own strength and directions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+
+from clinsts.medications.attachment import count_leading, phrases_after, phrases_before
+from clinsts.medications.lexicon import Lexicon
+from clinsts.medications.phrases import Phrase, find_phrases
+from clinsts.medications.products import Product, find_products
+from clinsts.medications.regimen import Regimen, read_regimens
+
+_REACH_AFTER = 400  # characters read after a name, enough for a long taper
+_REACH_BEFORE = 60
+_COORDINATED = re.compile(r",? (?:and|or|and/or|alternating with) |\s?/\s?", re.IGNORECASE)
+_SHARED_KINDS = ("frequency", "as_needed", "days")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Medication(Regimen):
+    """One mention of a drug. `text[start:end]` is `mention`."""
+
+    start: int
+    end: int
+    mention: str
+    ingredients: tuple[str, ...]
+    """RxNorm's names, sorted and in lower case."""
+    rxcui: str | None
+    """Of the ingredient or combination."""
+    later_steps: tuple[Regimen, ...] = ()
+    """The rest of a taper, whose first step is the medication itself."""
+
+
+class Extractor:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+
+    def extract(self, text: str) -> list[Medication]:
+        """The medications in a sentence or a whole note, in order."""
+        products = find_products(text, self._lexicon)
+        if not products:
+            return []
+        all_steps = list(_attach(text, products))
+        _share_directions(text, products, all_steps)
+        medications = []
+        for product, steps in zip(products, all_steps, strict=True):
+            first, *later = read_regimens(text, steps, is_combination=len(product.ingredients) > 1)
+            medication = Medication(
+                start=product.start,
+                end=product.end,
+                mention=text[product.start : product.end],
+                ingredients=product.ingredients,
+                rxcui=product.rxcui,
+                later_steps=tuple(later),
+                **{field.name: getattr(first, field.name) for field in fields(Regimen)},
+            )
+            medications.append(medication)
+        return medications
+
+
+def read_directions(text: str) -> list[Regimen]:
+    """The steps of directions that stand apart from their drug's name, as in a prescription's "sig" field."""
+    return read_regimens(text, phrases_after(text, 0, find_phrases(text, 0, _REACH_AFTER)))
+
+
+def _attach(text: str, products: list[Product]) -> Iterator[list[list[Phrase]]]:
+    """The phrases about each product, by step."""
+    leading = _leading(text, None, products[0])
+    for product, following in zip(products, [*products[1:], None], strict=True):
+        next_leading = _leading(text, product, following) if following else []
+        limit = next_leading[0].start if next_leading else following.start if following else len(text)
+        phrases = _phrases_in(text, product, min(limit, product.end + _REACH_AFTER))
+        steps = phrases_after(text, product.first_name_end, phrases)
+        steps[0] += phrases_before(text, product.start, leading)
+        yield steps
+        leading = next_leading
+
+
+def _phrases_in(text: str, product: Product, limit: int) -> list[Phrase]:
+    """From the product's first name on. Its other names are phrases too, so that they break no link."""
+    phrases, position = [], product.first_name_end
+    for start, end in product.other_names:
+        phrases += [*find_phrases(text, position, start), Phrase("name", start, end)]
+        position = end
+    return phrases + find_phrases(text, position, limit)
+
+
+def _leading(text: str, previous: Product | None, product: Product) -> list[Phrase]:
+    previous_end = previous.last_name_end if previous else None
+    phrases = find_phrases(text, max(previous_end or 0, product.start - _REACH_BEFORE), product.start)
+    return phrases[len(phrases) - count_leading(text, previous_end, product.start, phrases) :]
+
+
+def _share_directions(text: str, products: list[Product], all_steps: list[list[list[Phrase]]]) -> None:
+    """In "Tylenol or Motrin as needed" both are taken as needed. A drug with its own amount shares nothing."""
+    for index in reversed(range(len(products) - 1)):
+        product, following = products[index], products[index + 1]
+        directions = all_steps[index + 1][0]
+        if all_steps[index][0] or not _COORDINATED.fullmatch(text, product.end, following.start):
+            continue
+        if all(phrase.kind in _SHARED_KINDS and phrase.start > following.start for phrase in directions):
+            all_steps[index][0] = directions

@@ -1,0 +1,80 @@
+"""Joins the names that make up one product: a drug and its salt, its brand in brackets, a combination's parts."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clinsts.medications.cues import cue
+from clinsts.medications.directions import direction_patterns
+from clinsts.medications.lexicon import Lexicon, Mention
+
+_RELEASE = "|".join(
+    re.escape(word)
+    for word, direction in direction_patterns().items()
+    if direction.kind == "release" and word.isalpha()
+)
+_SUFFIXES = re.compile(
+    rf"(?:,? human\b|[ -](?:{cue('salt')}|{cue('variant')}|(?-i:(?!Dr))(?:{_RELEASE})\b)){{0,4}}", re.IGNORECASE
+)
+_JOINED = re.compile(r"-|\s?/\s?")
+_JOINED_AFTER_STRENGTH = re.compile(r" [\d.]+ ?[a-z]+(?:/[a-z]+)?(?: / |[-/])", re.IGNORECASE)
+_MOST_NAMES = 12
+_LONGEST_DESCRIPTION = 80  # between a generic name and the brand in square brackets that ends RxNorm's product names
+
+
+class Product(NamedTuple):
+    start: int
+    end: int
+    ingredients: tuple[str, ...]
+    rxcui: str | None
+    first_name_end: int
+    """Where its attributes may begin: in "acetaminophen 325 mg / hydrocodone 5 mg", that is before its end."""
+    other_names: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def last_name_end(self) -> int:
+        return self.other_names[-1][1] if self.other_names else self.end
+
+
+def find_products(text: str, lexicon: Lexicon) -> list[Product]:
+    products: list[Product] = []
+    for mention in _with_suffixes(text, lexicon.find(text)):
+        if products and (joined := _join(text, products[-1], mention, lexicon)):
+            products[-1] = joined
+        else:
+            products.append(
+                Product(mention.start, mention.end, mention.drug.ingredients, mention.drug.rxcui, mention.end)
+            )
+    return products
+
+
+def _with_suffixes(text: str, mentions: list[Mention]) -> Iterator[Mention]:
+    """The "calcium" of "atorvastatin calcium" is no drug of its own, but that of "aspirin calcium carbonate" is."""
+    end = 0
+    for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
+        if mention.end <= end:
+            continue
+        is_one_word = following is None or text[following.start : following.end].isalpha()
+        suffixes = _SUFFIXES.match(
+            text, mention.end, len(text) if following is None or is_one_word else following.start
+        )
+        end = suffixes.end() if suffixes else mention.end
+        yield mention._replace(end=end)
+
+
+def _join(text: str, product: Product, mention: Mention, lexicon: Lexicon) -> Product | None:
+    if mention.start - product.last_name_end > _LONGEST_DESCRIPTION or len(product.other_names) > _MOST_NAMES:
+        return None
+    gap = text[product.last_name_end : mention.start]
+    other_names = (*product.other_names, (mention.start, mention.end))
+    if not set(mention.drug.ingredients).isdisjoint(product.ingredients):
+        is_alias = gap.strip() == "(" or (gap.endswith("[") and "\n" not in gap)
+        return product._replace(other_names=other_names) if is_alias else None
+    ingredients = tuple(sorted(product.ingredients + mention.drug.ingredients))
+    combination = lexicon.combination(ingredients)
+    # A slash between two drugs that no product combines offers a choice.
+    is_combined = _JOINED.fullmatch(gap) and mention.drug.kind != "brand" and (combination or gap == "-")
+    if is_combined or _JOINED_AFTER_STRENGTH.fullmatch(gap):
+        rxcui = combination.rxcui if combination else None
+        return product._replace(end=mention.end, ingredients=ingredients, rxcui=rxcui, other_names=other_names)
+    return None
