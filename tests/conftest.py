@@ -39,3 +39,13 @@ def clinsts():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def ray_cluster(isolated_settings):
+    """The address of the one Ray that the tests share. This process is connected to it."""
+    from clinsts.cluster.startup import ray_session
+
+    # More CPUs than the machine may have, so that Train and Tune workers fit beside Data tasks.
+    with ray_session("local", cpus=4) as address:
+        yield address

@@ -1,0 +1,171 @@
+"""Start a Ray that is private to this user and talks to no other machine, or join the user's own cluster."""
+
+import fcntl
+import logging
+import os
+import secrets
+import shutil
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import ray
+from ray._common.utils import get_system_memory
+from ray._private import ray_constants
+from ray._raylet import AuthenticationTokenLoader
+from ray.exceptions import AuthenticationError
+
+from clinsts.errors import ClinstsError
+
+OBJECT_STORE_BYTES = 1 << 30
+"""The cap on the object store of a Ray that we start. Beyond it Ray spills to its private folder."""
+
+_FOLDER_PREFIX = "clinsts-ray-"
+_LONGEST_TEMP_PATH = 16  # Ray's sockets lie 87 characters deeper, and a socket's path may have 103.
+_CONNECT_SECONDS = 10
+# Cloud credentials, Ray's token, the installed ontology and `pip install --user` packages.
+_KEPT_FROM_HOME = (".aws", ".azure", ".config", ".local", ".ray")
+
+
+@contextmanager
+def ray_session(address: str | None, *, cpus: int | None = None) -> Iterator[str]:
+    """Connects this process to Ray and yields the cluster's address.
+
+    None or "local" starts a private Ray with `cpus` CPUs (default: all), which ends with the block.
+    If this process is already connected, that connection is used and left open.
+    """
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            if address is None or address == "local":
+                _start(stack, cpus)
+            else:
+                _join(stack, address)
+        yield ray.get_runtime_context().gcs_address
+
+
+def private_environment(folder: Path) -> dict[str, str]:
+    """Makes a home in `folder`, and gives the variables under which a new Ray stays on this machine.
+
+    Ray's head probes cloud metadata addresses, even with usage reporting off, unless its home describes a cluster.
+    """
+    real_home, home = Path.home(), folder / "home"
+    home.mkdir()
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    for name in _KEPT_FROM_HOME:
+        if (real_home / name).exists():
+            (home / name).symlink_to(real_home / name)
+    cache = os.environ.get("XDG_CACHE_HOME") or str(real_home / ".cache")
+    return {
+        "HOME": str(home),
+        "XDG_CACHE_HOME": cache,
+        "HF_HOME": os.environ.get("HF_HOME") or str(Path(cache, "huggingface")),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1/",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this binds Ray to loopback on any system.
+        "ORT_DISABLE_TELEMETRY": "1",
+    }
+
+
+def _start(stack: ExitStack, cpus: int | None) -> None:
+    folder = stack.enter_context(_private_folder())
+    stack.enter_context(_on_loopback())
+    stack.enter_context(_token(folder))
+    stack.callback(ray.shutdown, wait_for_processes=True)
+    # Workers inherit their environment from the processes started here, so the caller's can come back at once.
+    with patch.dict(os.environ, private_environment(folder)):
+        ray.init(
+            "local",
+            num_cpus=cpus,
+            object_store_memory=min(OBJECT_STORE_BYTES, get_system_memory() // 10),
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            _temp_dir=str(folder),
+        )
+
+
+def _join(stack: ExitStack, address: str) -> None:
+    if "://" in address:
+        raise ClinstsError(
+            f"The Ray address {address} is a URL, through which Ray Data cannot run. Run this on a node of the "
+            "cluster with --address HOST:PORT or --address auto, or submit it with `ray job submit`."
+        )
+    try:
+        if address != "auto":
+            host, port = _host_and_port(address)
+            socket.create_connection((host, port), _CONNECT_SECONDS).close()  # Ray itself would retry for minutes.
+            if host in ("localhost", "127.0.0.1", "::1"):
+                stack.enter_context(_on_loopback())
+        stack.callback(ray.shutdown)
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except AuthenticationError as error:
+        raise ClinstsError(f"The Ray cluster at {address} refused this client. {error}") from None
+    except OSError as error:
+        raise ClinstsError(
+            f"No Ray cluster answers at {address} ({error}). Check --address or RAY_ADDRESS, "
+            "or pass --address local to start Ray on this machine."
+        ) from None
+
+
+def _host_and_port(address: str) -> tuple[str, int]:
+    with suppress(ValueError):
+        parts = urlsplit(f"//{address}")
+        if parts.hostname and parts.port:
+            return parts.hostname, parts.port
+    raise ClinstsError(f"{address!r} is not a Ray address. Give HOST:PORT, 'auto' or 'local'.")
+
+
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    # Ray reads the variable for this once, on import.
+    with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        yield
+
+
+@contextmanager
+def _token(folder: Path) -> Iterator[None]:
+    """A user without a token gets one for this session, which child processes inherit and other users cannot read."""
+    loader = AuthenticationTokenLoader.instance()
+    if loader.has_token(ignore_auth_mode=True):
+        yield
+        return
+    (folder / "token").write_text(secrets.token_hex(32))
+    os.environ["RAY_AUTH_TOKEN_PATH"] = str(folder / "token")
+    loader.reset_cache()
+    try:
+        yield
+    finally:
+        os.environ.pop("RAY_AUTH_TOKEN_PATH", None)
+        loader.reset_cache()
+
+
+@contextmanager
+def _private_folder() -> Iterator[Path]:
+    """A folder for Ray's logs and spilled objects, locked while in use so that a later run can tell it is abandoned."""
+    parent = Path(tempfile.gettempdir())
+    if len(str(parent)) > _LONGEST_TEMP_PATH:
+        parent = Path("/tmp")
+    # Only a folder that has been locked has a home in it.
+    for home in parent.glob(f"{_FOLDER_PREFIX}*/home"):
+        with suppress(OSError), _locked(home.parent):
+            if home.parent.lstat().st_uid == os.getuid():
+                shutil.rmtree(home.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, dir=parent, ignore_cleanup_errors=True) as folder,
+        _locked(Path(folder)),
+    ):
+        yield Path(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)
