@@ -12,12 +12,12 @@ from random import Random
 from clinsts.errors import ClinstsError
 from clinsts.formats.pairs import Pairs
 from clinsts.medications.lexicon import Lexicon
+from clinsts.text.wordlists import read_rows, split_cell
 from clinsts.training.eda_facts import FactFinder
 from clinsts.training.synonyms import find_wordnet, load_synonyms
 
 _EDITED_SHARE = 0.1  # Wei and Zou's alpha
 _ATTEMPTS_PER_VARIANT = 3
-_FILLERS = frozenset({"the", "that", "also", "really", "actually", "basically"})
 # A whole lower-case word, or a capitalised one that opens the sentence and not a name or heading.
 _PLAIN_WORD = re.compile(r"(?<!\S)[a-z]+(?=[.,;!?]?(?:\s|$))|\A[A-Z][a-z]+(?= [a-z])")
 _NEXT_WORD = re.compile(r"\s*(?:(?:an?|the|of|to)\s+)?\w*")
@@ -38,6 +38,8 @@ class Augmenter:
         facts = {word for word in synonyms if self._facts.find(word)}
         # A synonym of a fact ("lessen", "scarcely") is one too.
         self._synonyms = {word: others for word, others in synonyms.items() if facts.isdisjoint((word, *others))}
+        fillers = [word for row in read_rows("clinsts.training", "fillers.txt", 1) for word in split_cell(row[0])]
+        self._everyday_words = {*self._synonyms, *fillers}
 
     def augment_pairs(self, pairs: Pairs, factor: int = 10) -> Pairs:
         """Each pair, then `factor - 1` edited copies with its score.
@@ -85,11 +87,8 @@ class Augmenter:
             governed = _NEXT_WORD.match(text, end)
             end = governed.end() if governed else end
             held[start:end] = b"\1" * (end - start)
-        return [
-            word
-            for word in _PLAIN_WORD.finditer(text)
-            if (word[0].lower() in self._synonyms or word[0].lower() in _FILLERS) and not held[word.start()]
-        ]
+        words = _PLAIN_WORD.finditer(text)
+        return [word for word in words if word[0].lower() in self._everyday_words and not held[word.start()]]
 
     def _draw_edits(self, words: list[_Word], count: int, random: Random) -> list[_Edit]:
         """One of the three operations, at `count` places."""
