@@ -1,0 +1,1 @@
+../clinsts/ontology/graphdb/schema.cypher
