@@ -1,0 +1,150 @@
+"""Runs a Hugging Face encoder folder: ONNX Runtime on a CPU, half precision on a GPU."""
+
+import ctypes
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clinsts.errors import ClinstsError
+from clinsts.models.pretrained import MODEL_FILES, missing_files
+from clinsts.models.protocol import Pair
+
+Task = Literal["classify", "embed"]
+Floats = NDArray[np.float32]
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    type_ids: list[int]
+
+
+class Outputs(NamedTuple):
+    values: Floats
+    """One row for each input."""
+    truncated: list[bool]
+
+
+# Text past this many characters a token is cut unread, so a huge input costs no more than a long one.
+_CHARACTERS_PER_TOKEN = 32
+
+
+class _Runner:
+    task: Task
+
+    def __init__(self, folder: Path, max_length: int = 256, device: str | None = None, export: bool = True) -> None:
+        """`export=False` runs plain torch on a CPU: slower, but with no export to wait for."""
+        if missing := missing_files(folder):
+            raise ClinstsError(f"{folder} is not a whole model: it lacks {', '.join(missing)}. Copy it again.")
+        self.folder, self.max_length, self.device = folder, max_length, choose_device(device)
+        self._onnx = export and self.device == "cpu"
+        self._tokenizer = _load_tokenizer(folder / "tokenizer.json", max_length)
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies the model by content, so it is the same on every machine."""
+        digest = hashlib.sha256()
+        for name in MODEL_FILES:
+            with (self.folder / name).open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()[:16]
+
+    @property
+    def tolerance(self) -> float:
+        """The most that one output moves with the other inputs in the call."""
+        if self._onnx:
+            return 0.0
+        return 1e-4 if self.device == "cpu" else 0.05
+
+    @cached_property
+    def _engine(self) -> Callable[[Sequence[Tokens]], Floats]:
+        if self._onnx:
+            from clinsts.models.onnx_engine import OnnxEngine
+
+            return OnnxEngine(self.folder, self.task, self.digest)
+        from clinsts.models.torch_engine import TorchEngine
+
+        return TorchEngine(self.folder, self.task, self.device)
+
+    def _run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
+        tokens, truncated = [], []
+        limit = self.max_length * _CHARACTERS_PER_TOKEN
+        for texts in inputs:
+            encoding = self._tokenizer.encode(*(_encodable(text[:limit]) for text in texts))
+            tokens.append(Tokens(encoding.ids, encoding.type_ids))
+            truncated.append(bool(encoding.overflowing) or any(len(text) > limit for text in texts))
+        return Outputs(self._engine(tokens) if tokens else np.empty((0, self._width), np.float32), truncated)
+
+    @property
+    def _width(self) -> int:
+        config = json.loads((self.folder / "config.json").read_bytes())
+        return config["hidden_size"] if self.task == "embed" else len(config.get("id2label", range(2)))
+
+
+class PairClassifier(_Runner):
+    """A sequence-classification model. It loads on first use."""
+
+    task = "classify"
+
+    def classify(self, pairs: Sequence[Pair]) -> Outputs:
+        """Logits."""
+        return self._run(pairs)
+
+
+class SentenceEncoder(_Runner):
+    """A mean-pooled embedding model. It loads on first use."""
+
+    task = "embed"
+
+    def embed(self, texts: Sequence[str]) -> Outputs:
+        """Vectors of length one."""
+        return self._run([(text,) for text in texts])
+
+
+def choose_device(device: str | None) -> str:
+    """By default a GPU if there is one. Torch is imported only where a driver is installed."""
+    if not device:
+        return "cuda" if _count_gpus() else "cpu"
+    if device == "cpu":
+        return device
+    named = re.fullmatch(r"cuda(?::(\d+))?", device)
+    if not named:
+        raise ClinstsError(f"Unknown device {device!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
+    if int(named[1] or 0) >= (gpus := _count_gpus()):
+        raise ClinstsError(f"Device {device!r} was asked for, but torch finds {gpus} GPUs. Use 'cpu'.")
+    return device
+
+
+def _count_gpus() -> int:
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return 0
+    import torch
+
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+def _load_tokenizer(file: Path, max_length: int) -> Any:
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer = Tokenizer.from_file(str(file))
+    except Exception as error:  # the library raises nothing narrower
+        raise ClinstsError(f"{file} is damaged ({error}). Copy the model again.") from None
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_length)
+    tokenizer.encode_special_tokens = True  # "[SEP]" or "<s>" in a note is text
+    return tokenizer
+
+
+def _encodable(text: str) -> str:
+    """JSON can carry half a surrogate pair, which the tokenizer refuses."""
+    return text.encode(errors="replace").decode()

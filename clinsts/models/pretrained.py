@@ -1,0 +1,70 @@
+"""Where pretrained models come from: a folder that the user names, else the local hub cache, else the hub."""
+
+import logging
+import os
+import shutil
+from pathlib import Path
+
+from clinsts.errors import ClinstsError
+
+log = logging.getLogger(__name__)
+
+CROSS_ENCODER = "cross-encoder/stsb-distilroberta-base"
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENTAILMENT = "cross-encoder/nli-deberta-v3-small"
+
+# The default head and deduplication's thresholds were fitted on exactly these weights.
+REVISIONS = {
+    CROSS_ENCODER: "6b71347df6e2b34246b53e06d6bce70ef67de368",
+    SENTENCE_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ENTAILMENT: "fa2804872c3b4bd748f38c0185cc85775361e735",
+}
+MODEL_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+_WANTED = [*MODEL_FILES, "tokenizer_config.json", "special_tokens_map.json"]
+
+_REMEDY = (
+    "On a machine with a network, run 'clinsts download-models DIR', copy DIR here, "
+    "and pass --models-dir DIR or set CLINSTS_MODELS_DIR."
+)
+
+
+def locate(name: str, models_dir: str | Path | None = None) -> Path:
+    """The folder of the hub model `name`. The network is used only if the model is neither named nor cached."""
+    models_dir = models_dir or os.environ.get("CLINSTS_MODELS_DIR")
+    if not models_dir:
+        return _from_hub(name)
+    folder = Path(models_dir) / name
+    if missing := missing_files(folder):
+        raise ClinstsError(f"{folder} lacks {', '.join(missing)}. {_REMEDY}")
+    return folder
+
+
+def copy_to(models_dir: Path, name: str) -> Path:
+    """Puts the hub model `name` where `locate` looks for it, as plain files that survive being copied."""
+    source, folder = _from_hub(name), models_dir / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in _WANTED:
+        if (source / file).is_file():
+            shutil.copyfile(source / file, folder / f"{file}.partial").replace(folder / file)
+    return folder
+
+
+def missing_files(folder: Path) -> list[str]:
+    return [file for file in MODEL_FILES if not (folder / file).is_file()]
+
+
+def _from_hub(name: str) -> Path:
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    revision = REVISIONS.get(name)
+    cached = try_to_load_from_cache(name, "config.json", revision=revision)
+    if isinstance(cached, str) and not missing_files(Path(cached).parent):
+        return Path(cached).parent
+    log.info("Downloading %s from huggingface.co", name)
+    try:
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_WANTED))
+    except Exception as error:  # the hub client passes on its HTTP library's errors, which share no base with its own
+        raise ClinstsError(f"Could not download {name} ({type(error).__name__}). {_REMEDY}") from error
+    if missing := missing_files(folder):
+        raise ClinstsError(f"Could not download {', '.join(missing)} of {name}. {_REMEDY}")
+    return folder
