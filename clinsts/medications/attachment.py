@@ -7,6 +7,7 @@ from clinsts.medications.cues import cue
 from clinsts.medications.phrases import Phrase
 
 _FARTHEST = 80  # characters of other words between a drug's directions
+_MOST_BEFORE_NAME = 4  # "took 2 Tylenol" is a dose, "given 12 Vicodin" a supply
 
 _LINK_AFTER = re.compile(rf"(?:[\s,:;.()=/@–-]|\[[^\]\n]*\]|[\[\]]|{cue('link after')})*+", re.IGNORECASE)
 _LINK_BEFORE = re.compile(rf"(?:[ ()-]|(?<=of)\s|{cue('link before')})*+", re.IGNORECASE)
@@ -18,7 +19,7 @@ _NEXT_STEP = re.compile(rf"(?:and )?{cue('next step')}(?: {cue('change')})?", re
 _LASTING = re.compile(rf"(?:{cue('lasting')}|×|(?<=\d)x)\s*\Z", re.IGNORECASE)
 _DATING = re.compile(rf"[ -]{cue('dating')}(?! (?:meals|food|eating|breakfast|bed))", re.IGNORECASE)
 _LEADS_TO_AMOUNT = re.compile(rf"(?:{cue('link after')}|{cue('taking')}|{cue('change')}|[,:(=-])\s*\Z", re.IGNORECASE)
-_TAKING = re.compile(r"\b(?:take|takes|taking|took|taken|give|given|gave|chew) \Z", re.IGNORECASE)
+_COUNTING = re.compile(rf"{cue('counting')} \Z", re.IGNORECASE)
 _OF_SOMETHING = re.compile(r" of \w", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"\s*(?:[,;\n]|\.(?!\d)|and\b|\Z)", re.IGNORECASE)
 
@@ -64,15 +65,16 @@ def phrases_before(text: str, name_start: int, leading: Sequence[Phrase]) -> lis
         return []
     words = text[leading[-1].end : name_start].lower().split()
     if "of" in words or "course" in words:
-        return [phrase for phrase in leading if phrase.kind != "number" and (phrase.numbers or phrase.kind != "unit")]
+        return [phrase for phrase in leading if phrase.kind not in ("number", "unit") or phrase.is_amount]
     return [phrase for phrase in leading if _can_precede_name(text, phrase)]
 
 
 def _can_precede_name(text: str, phrase: Phrase) -> bool:
+    is_counted = _COUNTING.search(text, max(0, phrase.start - 10), phrase.start) is not None
     if phrase.direction is None:
-        return phrase.kind == "number" and bool(_TAKING.search(text, max(0, phrase.start - 10), phrase.start))
+        return phrase.kind == "number" and is_counted and max(phrase.numbers) <= _MOST_BEFORE_NAME
     if phrase.kind in ("unit", "form"):
-        return bool(phrase.numbers) and phrase.direction.base not in ("ml", "puff")
+        return phrase.is_amount and (is_counted or phrase.direction.base not in ("ml", "puff"))
     return phrase.kind == "route" or not phrase.direction.ambiguous
 
 
@@ -88,15 +90,15 @@ def _is_past_scope(text: str, position: int, phrase: Phrase) -> bool:
     found = _BREAK.search(text, position, phrase.end + 2)
     if not found or found.start() >= phrase.start:
         return False
-    if _INSTRUCTION.match(text, found.start()):  # "Lisinopril 10 mg. Take one daily."
-        return not _is_linked(text[found.start() : phrase.start])
+    if _INSTRUCTION.match(text, found.start()) or (phrase.kind == "form" and phrase.is_amount):
+        return not _is_linked(text[found.start() : phrase.start])  # "Lisinopril 10 mg. Take one daily."
     is_stray_stop = gap.strip(" ") in (".", ";", ".,") and not text[phrase.start : phrase.start + 2].istitle()
     return not is_stray_stop or phrase.kind == "number"  # "10 mg. daily"
 
 
 def _is_another_drugs_amount(text: str, gap: str, phrase: Phrase) -> bool:
     """The 20 mg of "aspirin and Unknownium 20 mg", or of "aspirin and 20 mg of Unknownium"."""
-    if phrase.kind != "unit" or not phrase.numbers or _is_linked(gap):
+    if phrase.kind != "unit" or not phrase.is_amount or _is_linked(gap):
         return False
     if _OF_SOMETHING.match(text, phrase.end):
         return True
@@ -113,7 +115,7 @@ def _is_about_drug(text: str, gap: str, phrase: Phrase, following: Phrase | None
         return _is_linked(gap) and _is_dose_or_strength(text, gap, phrase, following)
     if phrase.kind == "unit":
         is_measure = phrase.direction.base in ("%", "ml") and not _is_linked(gap)
-        return bool(phrase.numbers) and phrase.per != "/l" and not is_measure
+        return phrase.is_amount and not is_measure
     if phrase.kind == "timing":
         return _is_linked(_AND.sub("", gap)) or (phrase.direction.base == "night" and not phrase.direction.ambiguous)
     if phrase.direction.ambiguous and not phrase.numbers and phrase.kind != "as_needed":
@@ -142,5 +144,5 @@ def _is_dose_or_strength(text: str, gap: str, number: Phrase, following: Phrase 
 
 def _repeats_after_duration(step: list[Phrase], phrase: Phrase) -> bool:
     """The second amount of "40 mg x 2 days, 30 mg x 2 days"."""
-    is_amount = bool(phrase.numbers) and phrase.kind in ("unit", "form", "number")
+    is_amount = phrase.is_amount or phrase.kind == "number"
     return is_amount and step[-1].kind == "days" and any(earlier.kind == phrase.kind for earlier in step)

@@ -12,6 +12,7 @@ _REACH = 40  # characters read on either side of a name
 _NOT_TAKEN = re.compile(rf"[ -]?{cue('not taken')}|[ :]{{0,3}}[\d.]{{1,6}} ?[a-zµμ]{{1,4}}/d?l\b", re.IGNORECASE)
 _MEASURED_AFTER = re.compile(rf"[ -]?{cue('measured after')}|(?::| of| is| was)? ?[<>=]? ?\d", re.IGNORECASE)
 _MEASURED_BEFORE = re.compile(rf"{cue('measured before')}(?: his| her| a| the)?[ -]\Z", re.IGNORECASE)
+_TESTING = re.compile(rf"{cue('testing')}[^.\n]*\Z", re.IGNORECASE)
 _TREATMENT = re.compile(rf" {cue('treatment')}", re.IGNORECASE)
 _TAKING = re.compile(rf"{cue('taking')}:?(?: (?:his|her|some|an?|daily|otc|over-the-counter))?\s\Z", re.IGNORECASE)
 
@@ -21,6 +22,8 @@ class Rule(StrEnum):
     IF_PRESCRIBED = "if prescribed"
     UNLESS_MEASURED = "unless measured"
     ALWAYS = "always"
+    IF_CAPITALISED = "if capitalised"
+    """Or if prescribed. The rule for uncommon brands, many of which are made of plain words."""
 
 
 def read_rules() -> dict[str, Rule]:
@@ -32,7 +35,7 @@ def read_rules() -> dict[str, Rule]:
 def is_medication(rule: Rule, text: str, start: int, end: int, *, listed_with_drug: bool) -> bool:
     if _NOT_TAKEN.match(text, end):
         return False
-    if rule is Rule.ALWAYS or _TREATMENT.match(text, end):
+    if rule is Rule.ALWAYS or (rule is Rule.IF_CAPITALISED and text[start].isupper()) or _TREATMENT.match(text, end):
         return True
     before = max(0, start - _REACH)
     if _MEASURED_BEFORE.search(text, before, start):
@@ -41,12 +44,9 @@ def is_medication(rule: Rule, text: str, start: int, end: int, *, listed_with_dr
         return True
     if _MEASURED_AFTER.match(text, end):
         return False
-    return (
-        rule is Rule.UNLESS_MEASURED
-        or listed_with_drug
-        or _TAKING.search(text, before, start) is not None
-        or _has_dose_before(text, before, start)
-    )
+    if _TAKING.search(text, before, start) or _has_dose_before(text, before, start):
+        return True
+    return listed_with_drug or (rule is Rule.UNLESS_MEASURED and not _TESTING.search(text, max(0, start - 80), start))
 
 
 def has_directions(text: str, position: int) -> bool:
@@ -66,5 +66,5 @@ def _is_prescribed(phrase: Phrase) -> bool:
     if phrase.direction is None:
         return False
     if phrase.kind == "unit":  # potassium is given in mEq, and measured in mEq/L or, loosely, in mmol
-        return bool(phrase.numbers) and phrase.per != "/l" and phrase.direction.meaning not in ("%", "mmol", "ng")
+        return phrase.is_amount and phrase.direction.meaning not in ("%", "mmol", "ng")
     return not phrase.direction.ambiguous or phrase.direction.base in ("oral", "intravenous", "tablet", "patch", "gum")

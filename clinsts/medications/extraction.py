@@ -13,7 +13,7 @@ from clinsts.medications.regimen import Regimen, read_regimens
 _REACH_AFTER = 400  # characters read after a name, enough for a long taper
 _REACH_BEFORE = 60
 _COORDINATED = re.compile(r",? (?:and|or|and/or|alternating with) |\s?/\s?", re.IGNORECASE)
-_SHARED_KINDS = ("frequency", "as_needed", "days")
+_SHARED_KINDS = ("frequency", "timing", "as_needed", "days")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -98,5 +98,5 @@ def _share_directions(text: str, products: list[Product], all_steps: list[list[l
         directions = all_steps[index + 1][0]
         if all_steps[index][0] or not _COORDINATED.fullmatch(text, product.end, following.start):
             continue
-        if all(phrase.kind in _SHARED_KINDS and phrase.start > following.start for phrase in directions):
-            all_steps[index][0] = directions
+        if not any(phrase.is_amount or phrase.kind == "number" for phrase in directions):
+            all_steps[index][0] = [phrase for phrase in directions if phrase.kind in _SHARED_KINDS]

@@ -31,7 +31,8 @@ class Lexicon:
         self._combinations: dict[tuple[str, ...], DrugName] = {}
         for name, drug in ontology.names().items():
             key = _key(name)
-            rule = _rule_for(key, rules)
+            is_uncommon_brand = drug.kind == "brand" and not drug.in_starter
+            rule = _listed_rule(key, rules) or (Rule.IF_CAPITALISED if is_uncommon_brand else Rule.ALWAYS)
             if rule is Rule.NEVER or not key[:1].isalpha():
                 continue
             self._names.setdefault(key, (drug, rule))
@@ -89,11 +90,11 @@ def _words(text: str) -> list[bytes]:
     return text.encode("ascii", "replace").translate(_LETTERS_ONLY).split(b" ")
 
 
-def _rule_for(key: str, rules: dict[str, Rule]) -> Rule:
+def _listed_rule(key: str, rules: dict[str, Rule]) -> Rule | None:
     if key in rules or " " not in key:
-        return rules.get(key, Rule.ALWAYS)
+        return rules.get(key)
     words = key.split()
     for family in ("* " + " ".join(words[-2:]), "* " + words[-1], " ".join(words[:2]) + " *", words[0] + " *"):
         if family in rules:
             return rules[family]
-    return Rule.ALWAYS
+    return None

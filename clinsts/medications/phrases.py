@@ -13,6 +13,7 @@ _FRACTIONS = {"half": 1 / 2, "½": 1 / 2, "1/2": 1 / 2, "¼": 1 / 4, "1/4": 1 / 
 _WORD = "|".join(word for word in NUMBER_WORDS if word.isalpha() and NUMBER_WORDS[word] < 20)
 _TENS = "|".join(word for word in NUMBER_WORDS if word.isalpha() and NUMBER_WORDS[word] >= 20)
 _IN_WORDS = rf"(?:(?:{_TENS})(?:[ -](?:{_WORD}))?|{_WORD})"
+_REPEATED_IN_WORDS = "|".join(rf"(?<=\b{number})[ ]{word}\b" for word, number in list(NUMBER_WORDS.items())[:13])
 _FRACTION = r"(?:[½¼¾]|(?:1/[234]|3/4)(?!\d|[./]\d))"
 _NUMBER = re.compile(
     rf"""(?:(?:\d|{_WORD})(?:\ and\ (?:a\ |one[ -])?half\b|(?:\ and\ |[ ])?(?<![\d]){_FRACTION})|\d[½¼¾]
@@ -25,8 +26,9 @@ _NUMBER = re.compile(
 )
 _TOKEN = re.compile(
     rf"""(?P<numbers>{_NUMBER.pattern}(?:(?:\ ?[-–/]\ ?|[ -](?:to|or)[ -]){_NUMBER.pattern}){{0,3}})
-        (?:\ ?\((?:\d|{_WORD})\))?
-        |\[[a-z][^\]\n]{{0,60}}\]|[a-zµμ]+|\S""",
+        (?:\ ?\((?:\d{{1,2}}|{_WORD})\)|{_REPEATED_IN_WORDS})?
+        |\[[a-z][^\]\n]{{0,60}}\]
+        |[a-z]{{2,12}}(?=x\d)|[a-zµμ]+|\S""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 
@@ -51,11 +53,17 @@ class Phrase(NamedTuple):
     """What a concentration or rate is divided by, such as "/ml"."""
     is_range: bool = False
 
+    @property
+    def is_amount(self) -> bool:
+        """Whether this is "5 mg" or "2 tablets", not a bare unit or form, nor a laboratory value such as "5 mg/dL"."""
+        return self.kind in ("unit", "form") and bool(self.numbers) and self.per != "/l"
+
 
 class _Token(NamedTuple):
     key: str
     start: int
     end: int
+    numbers: str | None = None
 
 
 def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
@@ -63,7 +71,7 @@ def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
     phrases = []
     index = 0
     while tokens[index].key:
-        phrase, index = _one_period(tokens, index) or _direction(text, tokens, index) or _quantity(text, tokens, index)
+        phrase, index = _one_period(tokens, index) or _direction(tokens, index) or _quantity(tokens, index)
         if phrase:
             phrases.append(phrase)
     return phrases
@@ -72,7 +80,9 @@ def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
 def _tokens(text: str, start: int, end: int) -> list[_Token]:
     """Ends with empty tokens, so that looking a few ahead needs no check."""
     found = _TOKEN.finditer(text, start, end)
-    tokens = [_Token(ANY_NUMBER if match["numbers"] else _key(match[0]), *match.span()) for match in found]
+    tokens = [
+        _Token(ANY_NUMBER if match["numbers"] else _key(match[0]), *match.span(), match["numbers"]) for match in found
+    ]
     return tokens + [_Token("", end, end)] * 5
 
 
@@ -94,7 +104,7 @@ def _table() -> dict[tuple[str, ...], Direction | None]:
     return table
 
 
-def _direction(text: str, tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
+def _direction(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
     """The longest direction that starts at this token, and the index after it."""
     table = _table()
     keys: tuple[str, ...] = ()
@@ -106,7 +116,7 @@ def _direction(text: str, tokens: list[_Token], first: int) -> tuple[Phrase, int
         if keys not in table:
             break
         if token.key == ANY_NUMBER:
-            numbers = _numbers(text, token)
+            numbers = _numbers(token)
         if direction := table[keys]:
             longest = Phrase(direction.kind, tokens[first].start, token.end, numbers, direction), index + 1
     return longest
@@ -114,18 +124,19 @@ def _direction(text: str, tokens: list[_Token], first: int) -> tuple[Phrase, int
 
 def _one_period(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
     """The "a week" of "for a week", which is otherwise a frequency."""
-    article, period = tokens[first], tokens[first + 1]
+    last = first + 1 + (tokens[first + 1].key == "full")
+    article, period = tokens[first], tokens[last]
     if period.key in _DAYS and article.key in ("a", "another") and tokens[first - 1].key in ("for", "about", "least"):
-        return Phrase("days", article.start, period.end, (_DAYS[period.key],)), first + 2
+        return Phrase("days", article.start, period.end, (_DAYS[period.key],)), last + 1
     return None
 
 
-def _quantity(text: str, tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
+def _quantity(tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
     token = tokens[first]
     if token.key != ANY_NUMBER:
         return None, first + 1
-    numbers = _numbers(text, token)
-    is_range = "/" not in _NUMBER.sub("", text[token.start : token.end]) and len(numbers) == 2
+    numbers = _numbers(token)
+    is_range = "/" not in _NUMBER.sub("", token.numbers or "") and len(numbers) == 2
     index = first + 1
     while tokens[index].key in ("-", "of", "a", "more") and index < first + 3:  # "10-mg", "half of a tablet"
         index += 1
@@ -133,35 +144,34 @@ def _quantity(text: str, tokens: list[_Token], first: int) -> tuple[Phrase | Non
         return Phrase("days", token.start, tokens[index].end, (fmean(numbers) * _DAYS[tokens[index].key],)), index + 1
     if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
         return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
-    counted, index = _direction(text, tokens, index) or (None, index)
+    counted, index = _direction(tokens, index) or (None, index)
     can_count_form = max(numbers) <= _MOST_TABLETS and (is_range or len(numbers) == 1)  # not "Bactrim 400/80 tab"
     if not counted or not (counted.kind == "unit" or (counted.kind == "form" and can_count_form)):
         return Phrase("number", token.start, token.end, numbers, is_range=is_range), first + 1
     phrase = counted._replace(start=token.start, numbers=numbers, is_range=is_range)
     if phrase.kind == "unit":
-        for divisor, per, after in _denominators(text, tokens, index):
+        for divisor, per, after in _denominators(tokens, index):
             numbers = tuple(number / divisor for number in phrase.numbers)
             phrase = phrase._replace(end=tokens[after - 1].end, numbers=numbers, per=f"{phrase.per}/{per}")
             index = after
     return phrase, index
 
 
-def _denominators(text: str, tokens: list[_Token], index: int) -> Iterator[tuple[float, str, int]]:
+def _denominators(tokens: list[_Token], index: int) -> Iterator[tuple[float, str, int]]:
     """The size and unit of each of "/5 mL" or "/kg/min", and the index after it."""
     while tokens[index].key in ("/", "per"):
         has_size = tokens[index + 1].key == ANY_NUMBER
-        size = _numbers(text, tokens[index + 1])[0] if has_size else 1
+        size = _numbers(tokens[index + 1])[0] if has_size else 1
         per = _PER.get(tokens[index + 1 + has_size].key)
         if not per or not size or (has_size and per == "mg"):  # "40 mg/25 mg" is a combination
             return
         index += 2 + has_size
         index += per == "m2" and tokens[index].key in (ANY_NUMBER, "²")
-        yield size, per, index
+        yield (1, f"{size:g}hr", index) if per == "hr" and size != 1 else (size, per, index)
 
 
-def _numbers(text: str, token: _Token) -> tuple[float, ...]:
-    written = text[token.start : token.end].lower().partition("(")[0]
-    return tuple(_value(number) for number in _NUMBER.findall(written))
+def _numbers(token: _Token) -> tuple[float, ...]:
+    return tuple(_value(number.lower()) for number in _NUMBER.findall(token.numbers or ""))
 
 
 def _value(number: str) -> float:

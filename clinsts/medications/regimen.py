@@ -51,7 +51,7 @@ def read_regimens(text: str, steps: Sequence[Sequence[Phrase]], *, is_combinatio
             dose_unit=dose_unit,
             form=next(forms, earlier.form),
             route=next((direction.base for _, direction in _of_kind("route", phrases)), earlier.route),
-            per_day=_per_day(phrases) or (None if as_needed else earlier.per_day),
+            per_day=_per_day(text, phrases) or (None if as_needed else earlier.per_day),
             as_needed=as_needed,
             duration=next((float(phrase.numbers[0]) for phrase in phrases if phrase.kind == "days"), None),
         )
@@ -86,7 +86,8 @@ def _strength(text: str, phrases: Sequence[Phrase], is_combination: bool) -> tup
         for phrase, direction in _of_kind("unit", phrases)
         if direction.base != "ml" or phrase.per
     ]
-    amounts += [(phrase, None) for phrase in phrases if phrase.kind == "number" and not _is_count(text, phrase)]
+    # With no unit, only a number that comes first: one after the directions is the quantity to dispense.
+    amounts += [(phrase, None) for phrase in phrases[:1] if phrase.kind == "number" and not _is_count(text, phrase)]
     if not amounts:
         return None
     phrase, unit = amounts[0]
@@ -120,14 +121,26 @@ def _dose(text: str, phrases: Sequence[Phrase], strength_unit: str | None) -> tu
     return None
 
 
-def _per_day(phrases: Sequence[Phrase]) -> float | None:
+def _per_day(text: str, phrases: Sequence[Phrase]) -> float | None:
     times_of_day = {direction.base: direction.value() or 0 for _, direction in _of_kind("timing", phrases)}
-    rates = []
-    for phrase, direction in _of_kind("frequency", phrases):
-        values = [value for number in phrase.numbers or [1] if (value := direction.value(number))]
-        rates += [fmean(values)] if values else []
-    # "Daily" gives way to what is more exact: "daily, every 12 hours", "daily, in the morning and at bedtime".
-    if rates and (rates[0] != 1 or (len(rates) == 1 and len(times_of_day) < 2)):
-        return rates[0]
-    exact = [rate for rate in rates if rate > 1]
-    return exact[0] if exact else sum(times_of_day.values()) or next(iter(rates), None)
+    frequencies = _of_kind("frequency", phrases)
+    times = 1.0
+    if frequencies and not frequencies[0][1].formula:  # "2 times every 4 weeks"; "single dose"
+        times = fmean(frequencies.pop(0)[0].numbers or [1])
+    if not frequencies:
+        return sum(times_of_day.values()) or None
+    rate = times * _rate(*frequencies[0])
+    if frequencies[1:] and frequencies[0][0].end <= frequencies[1][0].start:
+        between = text[frequencies[0][0].end : frequencies[1][0].start].strip(" ,(").lower()
+        if between in ("to", "or", "-") and not _follows_change(text, frequencies[1][0]):
+            return fmean([rate, _rate(*frequencies[1])])
+        if rate == 1 and not between:  # "daily, every 12 hours"; "once daily, 3 days a week"
+            return _rate(*frequencies[1])
+    if rate == 1 and len(times_of_day) > 1:  # "daily, in the morning and at bedtime"
+        return sum(times_of_day.values())
+    return rate
+
+
+def _rate(phrase: Phrase, frequency: Direction) -> float:
+    """Of a range, the mean of the rates at its ends: every 4 to 6 hours is 5 a day."""
+    return fmean(frequency.value(number) or 0 for number in phrase.numbers or [1])

@@ -1,0 +1,92 @@
+"""The spaCy component: `nlp.add_pipe("clinsts_medications")`, in any pipeline, blank or not.
+
+It fills `doc.spans["medications"]`, `doc._.medications` and `span._.medication`, and leaves `doc.ents` alone.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span, SpanGroup
+
+from clinsts.errors import ClinstsError
+from clinsts.medications.extraction import Extractor, Medication
+from clinsts.medications.lexicon import Lexicon
+from clinsts.medications.regimen import Regimen
+from clinsts.ontology import Ontology, open_ontology
+
+_GROUP = "medications"
+_LABEL = "MEDICATION"
+_FORMAT = 1
+
+
+class MedicationComponent:
+    def __init__(self, source: str | None) -> None:
+        self._source = source
+
+    # Opened on first use: a saved pipeline brings its own ontology, and its config may name one that is elsewhere.
+    @cached_property
+    def _ontology(self) -> Ontology:
+        return open_ontology(self._source).snapshot()
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        return Extractor(Lexicon(self._ontology))
+
+    def __call__(self, doc: Doc) -> Doc:
+        medications = self._extractor.extract(doc.text)
+        spans = [doc.char_span(m.start, m.end, _LABEL, m.rxcui or "", alignment_mode="expand") for m in medications]
+        # Plain values on the group go wherever the Doc goes: into bytes, a DocBin or another process.
+        attrs = {"format": _FORMAT, "records": [asdict(medication) for medication in medications]}
+        doc.spans[_GROUP] = SpanGroup(doc, name=_GROUP, spans=spans, attrs=attrs)
+        return doc
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        self._ontology.snapshot().save(Path(path))
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "MedicationComponent":
+        self._ontology = open_ontology(str(path))
+        self._extractor = Extractor(Lexicon(self._ontology))
+        return self
+
+
+@Language.factory("clinsts_medications", default_config={"ontology": None}, assigns=["doc.spans", "doc._.medications"])
+def make_component(nlp: Language, name: str, ontology: str | None) -> MedicationComponent:
+    """`ontology` is what `--ontology` takes. By default it is the installed release, else the starter formulary."""
+    return MedicationComponent(ontology)
+
+
+def _records(doc: Doc) -> list[dict[str, Any]]:
+    attrs = doc.spans[_GROUP].attrs if _GROUP in doc.spans else {}
+    if attrs.get("format", _FORMAT) > _FORMAT:
+        raise ClinstsError(
+            f"This Doc's medications have format {attrs['format']}, newer than {_FORMAT}. Upgrade clinsts."
+        )
+    return attrs.get("records", [])
+
+
+def _medication(record: dict[str, Any]) -> Medication:
+    later_steps = tuple(Regimen(**step) for step in record["later_steps"])
+    return Medication(**record | {"ingredients": tuple(record["ingredients"]), "later_steps": later_steps})
+
+
+def _doc_medications(doc: Doc) -> list[Medication]:
+    return [_medication(record) for record in _records(doc)]
+
+
+def _span_medication(span: Span) -> Medication | None:
+    """The first that overlaps the span."""
+    records = _records(span.doc)
+    index = bisect_right(records, span.start_char, key=lambda record: record["end"])
+    return _medication(records[index]) if index < len(records) and records[index]["start"] < span.end_char else None
+
+
+# spaCy imports this module for every pipeline, so an extension of the same name that a user has set must stand.
+if not Doc.has_extension("medications"):
+    Doc.set_extension("medications", getter=_doc_medications)
+if not Span.has_extension("medication"):
+    Span.set_extension("medication", getter=_span_medication)
