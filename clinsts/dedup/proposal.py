@@ -1,0 +1,58 @@
+"""What is known of a chart before the models have spoken."""
+
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+EQUIVALENT = -1
+"""In place of a pair's index, for a match that needs no model."""
+
+
+@dataclass(slots=True)
+class Statement:
+    """One wording in one context, however often it occurs."""
+
+    topic: list[str]
+    drugs: list[str]
+    field_name: int | None
+    """For the value of a form field, a number that the field's other values share."""
+    is_protected: bool
+    matches: list[tuple[int, int]] = field(default_factory=list)
+    """Statements that may say the same, each with the index of the pair to confirm, or EQUIVALENT."""
+    changes: list[int] = field(default_factory=list)
+    """Near copies in which a fact differs."""
+
+
+class Occurrence(NamedTuple):
+    statement: int
+    lead: int
+    start: int
+    end: int
+    parent: int
+    is_heading: bool
+    is_label: bool
+    side: str
+    """The side last named in the section, or ""."""
+    opens: str | None
+    """For a section heading, the kind of list that it opens, or "" if it opens none."""
+
+
+@dataclass(slots=True)
+class Proposal:
+    statements: list[Statement] = field(default_factory=list)
+    notes: list[list[Occurrence]] = field(default_factory=list)
+    pairs: list[tuple[str, str]] = field(default_factory=list)
+    """The rewordings for the models to confirm, in standard spelling."""
+
+    def to_json(self) -> str:
+        statements = [[getattr(statement, name) for name in Statement.__slots__] for statement in self.statements]
+        return json.dumps([statements, self.notes, self.pairs], separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        statements, notes, pairs = json.loads(text)
+        return cls(
+            [Statement(*values) for values in statements],
+            [[Occurrence(*values) for values in note] for note in notes],
+            [(earlier, later) for earlier, later in pairs],
+        )

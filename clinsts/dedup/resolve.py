@@ -1,0 +1,128 @@
+"""Walks one patient's notes in time order and decides, unit by unit, what goes."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from clinsts.dedup.judge import Verdict
+from clinsts.dedup.layout import removal_extents
+from clinsts.dedup.news import News, Source
+from clinsts.dedup.proposal import EQUIVALENT, Occurrence, Proposal
+from clinsts.dedup.spans import CHANGED, LAYOUT, ChartNote, Level, Span
+
+_IDENTICAL = 5.0
+
+
+class _Decision(NamedTuple):
+    kind: str
+    source: Source | None
+    score: float | None = None
+
+
+def resolve(notes: Sequence[ChartNote], proposal: Proposal, verdicts: Sequence[Verdict]) -> list[Span]:
+    """`verdicts` are those on `proposal.pairs`, in order."""
+    chart = _Chart(notes, proposal, verdicts)
+    return [span for index in range(len(notes)) for span in chart.resolve(index)]
+
+
+class _Chart:
+    def __init__(self, notes: Sequence[ChartNote], proposal: Proposal, verdicts: Sequence[Verdict]) -> None:
+        self.notes = notes
+        self.units = proposal.notes
+        self.statements = proposal.statements
+        self.verdicts = verdicts
+        self.news = News(proposal.statements)
+        self.sources: dict[int, Source] = {}
+
+    def resolve(self, note: int) -> Iterator[Span]:
+        removals, changes = self._decide(note)
+        units = self.units[note]
+        _settle_structure(units, removals)
+        decisions = removals | changes
+        # A form field is one span, label and value.
+        fields = (index for index in decisions if _is_whole_field(units, index))
+        labels = {index - 1 for index in fields if index in changes or index - 1 in removals}
+        leads = {index: units[index - 1 if index - 1 in labels else index].lead for index in decisions}
+        removed = [index for index in sorted(removals) if index not in labels]
+        text = self.notes[note].text
+        extents = dict(zip(removed, removal_extents(text, [(leads[i], units[i].end) for i in removed]), strict=True))
+        for index in sorted(decisions.keys() - labels):
+            with_label = index - 1 in labels
+            start, end = extents.get(index) or (units[index - with_label].start, units[index].end)
+            kind, source, score = decisions[index]
+            where = self._locate(source, with_label) if source else (None, None, None)
+            yield Span(self.notes[note].note_id, start, end, text[start:end], kind, index in extents, score, *where)
+
+    def _decide(self, note: int) -> tuple[dict[int, _Decision], dict[int, _Decision]]:
+        removals, changes = {}, {}
+        units, in_error = self.units[note], self.notes[note].in_error
+        present = {unit.statement for unit in units}
+        list_kind, list_start = "", 0
+        for index, unit in enumerate(units):
+            if unit.opens is not None:
+                self._close_list(list_kind, units[list_start:index])
+                list_kind, list_start = "" if in_error else unit.opens, index + 1
+            statement = self.statements[unit.statement]
+            if unit.is_heading:
+                continue
+            if not in_error and not statement.is_protected and (repeat := self._repeat(unit, note, list_kind, present)):
+                removals[index] = repeat
+                continue
+            if statement.changes and (change := self._change(unit, note, present)):
+                changes[index] = change
+            source = self.news.keep(unit.statement, note, index)
+            if not in_error:
+                self.sources[unit.statement] = source
+        self._close_list(list_kind, units[list_start:])
+        return removals, changes
+
+    def _close_list(self, kind: str, units: Sequence[Occurrence]) -> None:
+        if kind:
+            self.news.close_list(kind, (unit.statement for unit in units))
+
+    def _repeat(self, unit: Occurrence, note: int, list_kind: str, present: set[int]) -> _Decision | None:
+        for decision in self._same_meanings(unit.statement):
+            source = decision.source
+            if not source or source.note == note:
+                continue
+            source_side = self.units[source.note][source.unit].side
+            same_side = source_side == unit.side or not (source_side and unit.side)
+            if same_side and self.news.still_holds(source, list_kind, present):
+                return decision
+        return None
+
+    def _same_meanings(self, statement: int) -> Iterator[_Decision]:
+        yield _Decision(Level.exact.value, self.sources.get(statement), _IDENTICAL)
+        for other, pair in self.statements[statement].matches:
+            if pair == EQUIVALENT:
+                yield _Decision(Level.equivalent.value, self.sources.get(other), _IDENTICAL)
+            elif self.verdicts[pair].same:
+                yield _Decision(Level.semantic.value, self.sources.get(other), self.verdicts[pair].score)
+
+    def _change(self, unit: Occurrence, note: int, present: set[int]) -> _Decision | None:
+        """The latest near copy, unless this note repeats that too or the unit's own wording is later."""
+        others = [other for other in self.statements[unit.statement].changes if other not in present]
+        sources = [self.sources[other] for other in (*others, unit.statement) if other in self.sources]
+        latest = max(sources, key=lambda source: (source.note, source.statement == unit.statement), default=None)
+        return _Decision(CHANGED, latest) if latest and latest.statement != unit.statement else None
+
+    def _locate(self, source: Source, with_label: bool) -> tuple[str, int, int]:
+        units = self.units[source.note]
+        first = source.unit - (with_label and _is_whole_field(units, source.unit))
+        return self.notes[source.note].note_id, units[first].start, units[source.unit].end
+
+
+def _is_whole_field(units: Sequence[Occurrence], index: int) -> bool:
+    """Whether a unit is all that stands under the label before it."""
+    has_label = index > 0 and units[index].parent == index - 1 and units[index - 1].is_label
+    return has_label and (index + 1 == len(units) or units[index + 1].parent < index - 1)
+
+
+def _settle_structure(units: Sequence[Occurrence], removals: dict[int, _Decision]) -> None:
+    """Keeps each unit that a survivor depends on, and removes each heading with nothing left under it."""
+    needed, emptied = set(), set()
+    for index in reversed(range(len(units))):
+        if index in needed:
+            removals.pop(index, None)
+        elif index in emptied and units[index].is_heading:
+            removals[index] = _Decision(LAYOUT, None)
+        (emptied if index in removals else needed).add(units[index].parent)

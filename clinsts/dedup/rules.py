@@ -1,0 +1,56 @@
+"""Everything that the decisions on a chart depend on, but for the models."""
+
+import hashlib
+from importlib.resources import files
+from pathlib import Path
+
+from clinsts.dedup.claims import ClaimReader
+from clinsts.dedup.protection import Protection
+from clinsts.dedup.spans import Level
+from clinsts.dedup.veto import Veto
+from clinsts.dedup.wording import WordingReader
+from clinsts.errors import ClinstsError
+from clinsts.medications.lexicon import Lexicon
+from clinsts.ontology import Ontology
+from clinsts.text.vocabulary import Vocabulary, read_lists
+
+_EXTENSIBLE = {
+    "abbreviations.txt": "clinsts.text",
+    "sections.txt": "clinsts.text",
+    "structure.txt": "clinsts.text",
+    "directions.txt": "clinsts.medications",
+    "protected.txt": "clinsts.dedup",
+    "synonyms.txt": "clinsts.dedup",
+    "words.txt": "clinsts.dedup",
+}
+
+
+class Rules:
+    def __init__(self, level: Level, ontology: Ontology, word_lists: Path | None = None, protect: bool = True) -> None:
+        self.level = Level(level)
+        self.fingerprint = _fingerprint(f"{level} {protect} {ontology.version}", word_lists)
+        self.vocabulary = Vocabulary(word_lists)
+        self.protection = Protection(word_lists) if protect else None
+        lists = read_lists("clinsts.dedup", "words.txt", word_lists)
+        self.wordings = WordingReader(Lexicon(ontology), lists, word_lists)
+        self.claims = ClaimReader(lists, self.wordings.directions, word_lists)
+        self.veto = Veto(lists, self.vocabulary.relatives, self.claims.known_names)
+
+
+def _fingerprint(settings: str, word_lists: Path | None) -> str:
+    digest = hashlib.sha256(settings.encode())
+    for name, package in _EXTENSIBLE.items():
+        digest.update((files(package) / "data" / name).read_bytes())
+    for path in _site_files(word_lists) if word_lists else []:
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _site_files(folder: Path) -> list[Path]:
+    """A misnamed list would go unread, and what it was meant to protect would be removed."""
+    paths = sorted(folder.glob("[!.]*.[tT][xX][tT]"))
+    unknown = [path.name for path in paths if path.name not in _EXTENSIBLE]
+    if unknown or not paths:
+        problem = f"holds {unknown[0]}, which is no word list" if unknown else "is not a folder of word lists"
+        raise ClinstsError(f"{folder} {problem}. The lists are {', '.join(_EXTENSIBLE)}.")
+    return paths

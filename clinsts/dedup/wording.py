@@ -1,0 +1,81 @@
+"""A sentence in standard spelling, with its drugs and the words that give its topic."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from clinsts.medications.directions import direction_spellings
+from clinsts.medications.lexicon import Lexicon, Mention
+from clinsts.text.spelling import Speller, lower_tokens
+from clinsts.text.stems import stem_of
+from clinsts.text.tokens import Phrases, Tokens
+
+_ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
+_SIDES = {"r": "right", "l": "left"}
+
+
+class Wording(NamedTuple):
+    words: Tokens
+    drugs: Tokens
+    """Ingredients, in the order of the text."""
+    brands: frozenset[tuple[str, str]]
+    """The generic name and the brand, for each brand that `words` spells as its generic."""
+    topic: frozenset[str]
+
+
+class WordingReader:
+    def __init__(self, lexicon: Lexicon, lists: dict[str, frozenset[str]], site_folder: Path | None) -> None:
+        directions = {
+            # A lone "l" is more often a side than a litre.
+            spelling: ("liter" if direction.meaning == "l" else direction.meaning, direction.ambiguous)
+            for spelling, direction in direction_spellings(site_folder).items()
+            if spelling != "l"
+        }
+        self.directions = frozenset(meaning for meaning, _ in directions.values())
+        self._lexicon = lexicon
+        self._speller = Speller(
+            {key: meaning for key, (meaning, unsure) in directions.items() if not unsure}, site_folder
+        )
+        self._beside_drug = Phrases(
+            {lower_tokens(key): (meaning,) for key, (meaning, unsure) in directions.items() if unsure}
+        )
+        self._paired = lists["paired"]
+        asides = (lists[name] for name in ("filler", "loose", "negation", "side", "qualifier"))
+        self._off_topic = frozenset(stem_of(word).stem for words in (*asides, self.directions) for word in words)
+
+    def read(self, sentence: str) -> Wording:
+        mentions = self._lexicon.find(sentence)
+        brands: frozenset[tuple[str, str]] = frozenset()
+        if mentions:
+            sentence, brands = _with_generic_names(sentence, mentions)
+        words = self._speller.spell(sentence)
+        if mentions:
+            words = self._beside_drug.replace(words)
+        if "r" in words or "l" in words:
+            self._spell_sides(words)
+        topic = frozenset([stem_of(word).stem for word in words if word.isalpha()]) - self._off_topic
+        drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
+        return Wording(tuple(words), drugs, brands, topic)
+
+    def _spell_sides(self, words: list[str]) -> None:
+        for index, word in enumerate(words[:-1]):
+            if word in _SIDES and words[index + 1] in self._paired and not (index and words[index - 1][0].isdigit()):
+                words[index] = _SIDES[word]
+
+
+def _with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, frozenset[tuple[str, str]]]:
+    pieces, brands, position = [], set(), 0
+    names: dict[tuple[str, ...], str] = {}
+    for mention in mentions:
+        name, gap = sentence[mention.start : mention.end].lower(), sentence[position : mention.start]
+        generic = mention.drug.same_as or sentence[mention.start : mention.end]
+        position = mention.end
+        if pieces and gap.strip() in ("(", "[") and pieces[-1].lower() == generic.lower():
+            pieces += [gap, ""]  # "atorvastatin (Lipitor)" names one drug.
+            continue
+        if names.setdefault(mention.drug.ingredients, name) != name or _ABOUT_THE_PRODUCT.search(sentence):
+            return sentence, frozenset()  # In "from Synthroid to levothyroxine" the name is the fact.
+        pieces += [gap, generic]
+        if mention.drug.same_as and mention.drug.kind == "brand":
+            brands.add((generic, name))
+    return "".join(pieces) + sentence[position:], frozenset(brands)

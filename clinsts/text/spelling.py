@@ -1,0 +1,64 @@
+"""One spelling for each number, unit and abbreviation."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+
+from clinsts.text.numbers import NUMBER_WORDS
+from clinsts.text.tokens import Phrases, Tokens, tokenize
+from clinsts.text.wordlists import read_rows, split_cell
+
+_SCALES = {"g": ("mg", 3), "mg": ("mg", 0), "mcg": ("mg", -3), "ml": ("ml", 0), "liter": ("ml", 3)}
+_TIME_UNITS = frozenset(("minute", "hour", "day", "week", "month", "year"))
+_AFTER_NUMBER = {"h": "hour", "d": "day", "min": "minute", "cc": "ml", "gm": "g", "gms": "g", "unit": "units"}
+_LONGEST_NUMBER = 12
+
+
+def is_number(token: str) -> bool:
+    return token[:1].isdigit() and token.replace(".", "", 1).isdecimal()
+
+
+def lower_tokens(phrase: str) -> Tokens:
+    return tuple(tokenize(phrase.lower()))
+
+
+class Speller:
+    def __init__(self, more_phrases: Mapping[str, str], site_folder: Path | None = None) -> None:
+        """`more_phrases` gives the single token that stands for each of some further phrases."""
+        cased: dict[Tokens, Tokens] = {}
+        phrases: dict[Tokens, Tokens] = {lower_tokens(word): (str(value),) for word, value in NUMBER_WORDS.items()}
+        phrases |= {lower_tokens(phrase): (token,) for phrase, token in more_phrases.items()}
+        for full_form, spellings in read_rows("clinsts.text", "abbreviations.txt", 2, site_folder):
+            for spelling in split_cell(spellings):
+                if spelling.startswith("="):
+                    cased[tuple(tokenize(spelling[1:]))] = lower_tokens(full_form)
+                else:
+                    phrases[lower_tokens(spelling)] = lower_tokens(full_form)
+        self._cased = Phrases({phrase: full for phrase, full in cased.items() if phrase})
+        self._phrases = Phrases({phrase: full for phrase, full in phrases.items() if phrase})
+
+    def spell(self, text: str) -> list[str]:
+        tokens = tokenize(text)
+        if not text.isupper():
+            tokens = self._cased.replace(tokens)
+        tokens = self._phrases.replace([token.lower() for token in tokens])
+        for index in [index for index, token in enumerate(tokens) if token[0].isdigit()]:
+            _respell_quantity(tokens, index)
+        return tokens
+
+
+def _respell_quantity(tokens: list[str], index: int) -> None:
+    """Rewrites in place the number at `index` and the words around it."""
+    if not is_number(tokens[index]) or len(tokens[index]) > _LONGEST_NUMBER or index + 1 == len(tokens):
+        return
+    before = tokens[index - 1] if index else ""
+    after = tokens[index + 1] = _AFTER_NUMBER.get(tokens[index + 1], tokens[index + 1])
+    if after == "-" and index + 2 < len(tokens) and tokens[index + 2][0].isdigit():
+        after = tokens[index + 1] = "to"
+    if before == "x" and not _TIME_UNITS.isdisjoint(tokens[index + 1 : index + 4]):
+        tokens[index - 1] = "for"
+    # In "1 to 2 g" and "5/500 mg" the unit is also that of the number before.
+    shares_unit = before in ("to", "/", "or", "and") and index > 1 and tokens[index - 2][0].isdigit()
+    if after in _SCALES and not shares_unit:
+        tokens[index + 1], exponent = _SCALES[after]
+        tokens[index] = f"{Decimal(tokens[index]).scaleb(exponent).normalize():f}"

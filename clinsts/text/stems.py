@@ -1,0 +1,47 @@
+"""The stem of an English word, and the ending that it had."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from clinsts.text.wordlists import read_rows, split_cell
+
+
+class Stem(NamedTuple):
+    stem: str
+    ending: str
+    """"ed" (irregular pasts too), "ing", "s", "ly" or ""."""
+
+
+_IRREGULAR_PASTS = {
+    past: verb for verb, pasts in read_rows("clinsts.text", "irregular_verbs.txt", 2) for past in split_cell(pasts)
+}
+_SHORTEST_STEM = 3
+
+
+@lru_cache(maxsize=100_000)
+def stem_of(word: str) -> Stem:
+    if word in _IRREGULAR_PASTS:
+        return Stem(stem_of(_IRREGULAR_PASTS[word]).stem, "ed")
+    if not word.isalpha():
+        return Stem(word.removesuffix("'s"), "")
+    ending = _ending(word)
+    stem = word.removesuffix(ending)
+    if ending == "ing":
+        stem = stem if len(stem) >= _SHORTEST_STEM or stem == "go" else stem + "e"
+    if len(stem) > _SHORTEST_STEM:
+        stem = stem.removesuffix("e")
+    if len(stem) > _SHORTEST_STEM and stem[-1] == stem[-2]:
+        stem = stem[:-1]
+    return Stem(stem[:-1] + "i" if stem[-1] == "y" and len(stem) >= _SHORTEST_STEM else stem, ending)
+
+
+def _ending(word: str) -> str:
+    if word.endswith("ing") and len(word) > 4 and not set(word[:-3]).isdisjoint("aeiouy"):
+        return "ing"
+    if word.endswith("ed") and len(word) > 4 and not word.endswith("eed"):
+        return "ed"
+    if word.endswith("ly") and len(word) > 6:
+        return "ly"
+    if word.endswith("s") and len(word) > 3 and not word.endswith(("ss", "us", "is")):
+        return "s"
+    return ""
