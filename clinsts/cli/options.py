@@ -28,3 +28,4 @@ ModelsDir = Annotated[
 ]
 Out = Annotated[str, typer.Option("--out", help="The output folder: a path, or a URI that pyarrow opens.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
+Seed = Annotated[int, typer.Option("--seed", help="The same seed and input give the same output.")]

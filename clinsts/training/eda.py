@@ -32,7 +32,7 @@ class Augmenter:
 
     def __init__(self, lexicon: Lexicon, seed: int, wordnet: Path | None = None) -> None:
         self.wordnet = find_wordnet(wordnet)
-        self._seed = seed
+        self.seed = seed
         self._facts = FactFinder(lexicon)
         synonyms = load_synonyms(self.wordnet)
         facts = {word for word in synonyms if self._facts.find(word)}
@@ -66,7 +66,7 @@ class Augmenter:
         if not words:
             return []
         facts = [text[start:end] for start, end in fact_spans]
-        random = Random(repr((self._seed, text, context)))
+        random = Random(repr((self.seed, text, context)))
         edit_count = min(len(words), max(1, round(_EDITED_SHARE * len(text.split()))))
         tried = {text}
         variants: list[str] = []

@@ -40,6 +40,10 @@ class Candidate(NamedTuple):
     second: str
 
 
+def level_name(level: int) -> str:
+    return f"{level / LEVELS:.1f}-{(level + 1) / LEVELS:.1f}"
+
+
 def is_worth_pairing(sentence: str) -> bool:
     """Whether it says something, and is short enough to label."""
     return len(sentence) <= _MOST_CHARACTERS and _FEWEST_WORDS <= len(_words(sentence)) <= _MOST_WORDS

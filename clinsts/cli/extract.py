@@ -1,0 +1,27 @@
+"""clinsts extract: the medications in a corpus."""
+
+import typer
+
+from clinsts.cli import options
+from clinsts.cli.note_options import NotesInput, with_note_options
+from clinsts.formats.options import NoteOptions
+
+
+@with_note_options
+def extract(
+    input: NotesInput,
+    out: options.Out,
+    ontology: options.Ontology = None,
+    address: options.Address = None,
+    overwrite: options.Overwrite = False,
+    *,
+    note_options: NoteOptions,
+) -> None:
+    """List every medication in the notes, with its strength and directions, as Parquet."""
+    from clinsts.cluster.corpus import Job
+    from clinsts.cluster.corpus_extract import extract_medications
+    from clinsts.formats.files import public_name
+    from clinsts.ontology import open_ontology
+
+    summary = extract_medications(Job(input, out, note_options, address, overwrite), open_ontology(ontology))
+    typer.echo(f"Found {summary['medications']:,} medications in {summary['notes']:,} notes: {public_name(out)}")
