@@ -1,0 +1,87 @@
+"""The report as one HTML page that loads nothing and runs nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from hashlib import sha256
+from importlib.resources import files
+from itertools import islice
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from clinsts.dedup.report import plots
+from clinsts.dedup.report.bucket import REMOVED_KINDS
+from clinsts.dedup.report.data import ReportData
+from clinsts.dedup.report.excerpts import MAX_ID, MAX_SENTENCE, shorten
+from clinsts.dedup.report.folds import lay_out
+from clinsts.dedup.report.highlights import highlight
+
+_PACKAGE = "clinsts.dedup.report"
+MAX_TEMPLATES = 25
+MAX_SUMMARY_ROWS = 150
+
+
+def render_report(data: ReportData, summary: Mapping[str, Any]) -> str:
+    """`summary` is the run's summary.json, with `templates` if they were counted."""
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(number="{:,}".format, percent=_percent, counted=_counted, shorten=shorten)
+    environment.globals.update(REMOVED_KINDS=REMOVED_KINDS, highlight=highlight, lay_out=lay_out, plots=plots)
+    style = (files(_PACKAGE) / "templates" / "report.css").read_text(encoding="utf-8")
+    templates = summary.get("templates")
+    return environment.get_template("report.html").render(
+        data=data,
+        total=data.total,
+        level=summary.get("settings", {}).get("level"),
+        counts=summary.get("counts", {}),
+        templates=None if templates is None else templates[:MAX_TEMPLATES],
+        sentence_limit=MAX_SENTENCE,
+        run=_summary_tables({key: value for key, value in summary.items() if key != "templates"}),
+        style=style,
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+    )
+
+
+def _percent(part: int, whole: int) -> str:
+    share = 100 * part / whole if whole else 0
+    return "<0.1%" if 0 < share < 0.1 else f"{share:.1f}%"
+
+
+def _counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def _summary_tables(summary: Mapping[str, Any]) -> dict[str, list[tuple[str, str]]]:
+    """A table for each mapping in the summary, and one for its other values."""
+    tables: dict[str, list[tuple[str, str]]] = {}
+    for path, value in islice(_leaves(summary), MAX_SUMMARY_ROWS):
+        title, *name = path if len(path) > 1 else ("run", *path)
+        row = shorten(": ".join(name), MAX_ID), shorten(_value(value), MAX_SENTENCE)
+        tables.setdefault(shorten(title, MAX_ID), []).append(row)
+    return tables
+
+
+def _leaves(mapping: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in mapping.items():
+        name = (*path, str(key).replace("_", " "))
+        if isinstance(value, Mapping):
+            yield from _leaves(value, name)
+        else:
+            yield name, value
+
+
+def _value(value: Any) -> str:
+    match value:
+        case None | []:
+            return "none"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{round(value, 4):,}"
+        case list() | tuple():
+            return ", ".join(map(_value, value))
+        case _:
+            return str(value)
