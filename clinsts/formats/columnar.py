@@ -11,6 +11,7 @@ from clinsts.formats.files import InputFile
 from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched
 
 PIECE_BYTES = 128 << 20
+_READ_ROWS = 256  # few, because sizes on disk say little about texts that repeat or vary much in length
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -32,9 +33,9 @@ class ParquetTable:
         if not self.row_count:
             return
         with self.file.open_bytes() as stream:
-            rows = _rows_per_chunk(self.row_count, self.size_bytes, max_rows)
+            rows = _rows_per_read(self.row_count, self.size_bytes, max_rows)
             batches = _parquet(stream).iter_batches(rows, self.row_groups, use_threads=False)
-            yield from _numbered(map(self._with_partition, batches), self.first_row)
+            yield from _chunks(map(self._with_partition, batches), self.first_row, max_rows)
 
     def _with_partition(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         for name, value in self.partition.items():
@@ -55,7 +56,8 @@ class MemoryTable:
 
     def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
         table = pa.ipc.open_stream(self.stream).read_all()
-        return _numbered(table.to_batches(_rows_per_chunk(len(table), self.size_bytes, max_rows)), self.first_row)
+        batches = table.to_batches(_rows_per_read(len(table), self.size_bytes, max_rows))
+        return _chunks(batches, self.first_row, max_rows)
 
 
 def open_parquet(file: InputFile) -> list[ParquetTable]:
@@ -95,11 +97,12 @@ def _parquet(stream: pa.NativeFile) -> pq.ParquetFile:
     return pq.ParquetFile(stream, buffer_size=4 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
-def _rows_per_chunk(rows: int, size: int, max_rows: int) -> int:
-    return max(1, min(max_rows, rows * CHUNK_BYTES // max(size, 1)))
+def _rows_per_read(rows: int, size: int, max_rows: int) -> int:
+    return max(1, min(max_rows, _READ_ROWS, rows * CHUNK_BYTES // max(size, 1)))
 
 
-def _numbered(batches: Iterable[pa.RecordBatch], first_row: int) -> Iterator[Chunk]:
-    for batch in batches:
-        yield Chunk(pa.Table.from_batches([batch]), range(first_row, first_row + len(batch)))
-        first_row += len(batch)
+def _chunks(batches: Iterable[pa.RecordBatch], first_row: int, max_rows: int) -> Iterator[Chunk]:
+    for run in batched(batches, lambda batch: batch.nbytes, max(1, max_rows // _READ_ROWS), CHUNK_BYTES):
+        table = pa.Table.from_batches(run).combine_chunks()
+        yield Chunk(table, range(first_row, first_row + len(table)))
+        first_row += len(table)

@@ -63,7 +63,7 @@ class DelimitedTable:
             rows, good, bad = [], [], []
             for row, cells in batch:
                 if len(cells) < width or not is_blank(cells[width:]):
-                    reason = f"it has {len(cells)} cells and the header has {width}. {self._quoting_advice()}"
+                    reason = f"it has {len(cells)} cell(s) and the header has {width}. {self._quoting_advice()}"
                     bad.append(BadRow(row, reason, to_json(cells)))
                 elif not self._repeats_header(cells):
                     rows.append(row)
@@ -80,12 +80,15 @@ class DelimitedTable:
 
 
 def open_delimited(file: InputFile, encoding: str, known_names: Callable[[list[str]], int]) -> DelimitedTable:
-    """The header is the line, and the separator the one, that give the most known names; at a tie, the most cells."""
+    """The header is the line, and the separator the one, that give the most known names.
 
-    def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, bool, int, int]:
+    Failing that, it is the first line that looks like a table's: an error will list its columns.
+    """
+
+    def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, ...]:
         number, _, cells = candidate
-        filled = sum(bool(cell.strip()) for cell in cells)
-        return known_names(cells), filled > 1, -number, filled
+        known, filled = known_names(cells), sum(bool(cell.strip()) for cell in cells)
+        return known if known > 1 else 0, min(filled, 3), -number, filled
 
     candidates = [
         (number, separator, next(Dialect(separator).split([line], strict=False)))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import TextIO
 from urllib.parse import quote, urlsplit
@@ -97,7 +98,7 @@ def locate(location: str | Path) -> tuple[fs.FileSystem, str]:
 
 def public_name(location: str | Path) -> str:
     """A path as it is; a URI without its credentials and query."""
-    return re.sub(r"://(?:[^/]*@)?([^?]*).*", r"://\1", str(location))
+    return re.sub(r"://(?:[^/:]*:[^?]*@|[^/]*@)?([^?]*).*", r"://\1", str(location))
 
 
 def find_files(location: str | Path) -> list[InputFile]:
@@ -108,49 +109,50 @@ def find_files(location: str | Path) -> list[InputFile]:
     if info.is_file:
         return [InputFile(filesystem, path, name, info.size, info.mtime_ns)]
 
-    steps = path.split("/")
-    if info.type == fs.FileType.Directory:
-        patterns = []
-    elif _WILDCARD.search(name):
-        typed = name.rstrip("/").split("/")
-        patterns = typed[next(i for i, step in enumerate(typed) if _WILDCARD.search(step)) :]
-        name = "/".join([*typed[: -len(patterns)], ""])
-    else:
+    if info.type == fs.FileType.Unknown:
+        raise ClinstsError(f"{name} is a pipe or a device, and the input is read more than once. Save it to a file.")
+    if info.type == fs.FileType.NotFound and not _WILDCARD.search(name):
         raise ClinstsError(f"{name} does not exist. Give a file, a folder, a quoted glob or a URI.")
-    root = "/".join(steps[: len(steps) - len(patterns)])
-    prefix = name if not name or name.endswith("/") else name + "/"
+    typed = name.rstrip("/").split("/")
+    fixed = typed if _is_folder(info) else list(takewhile(lambda step: not _WILDCARD.search(step), typed))
+    patterns = typed[len(fixed) :]
+    root = path.rsplit("/", len(patterns))[0]
 
-    def describe(entry: fs.FileInfo) -> InputFile:
-        return InputFile(filesystem, entry.path, prefix + entry.path[len(root) + 1 :], entry.size, entry.mtime_ns)
-
-    found: dict[str, InputFile] = {}
+    files, left_out = {}, []
     for match in _glob(filesystem, root, patterns):
-        files = [describe(match)] if match.is_file else _tables([*map(describe, _walk(filesystem, match.path))])
-        found.update((file.path, file) for file in files)
-    if not found:
-        raise ClinstsError(f"{public_name(location)} holds no Parquet, CSV, TSV or JSON Lines file.")
-    return [found[path] for path in sorted(found)]
+        for entry in _walk(filesystem, match):
+            shown = "/".join([*fixed, entry.path[len(root) + 1 :]])
+            file = InputFile(filesystem, entry.path, shown, entry.size, entry.mtime_ns)
+            if (entry is match or file.suffix in _TABLE_SUFFIXES) and not _COMPANION.match(entry.base_name):
+                files[file.path] = file
+            else:
+                left_out.append(shown)
+    if left_out:
+        log.warning("Leaving out %d file(s) by name or suffix: %s", len(left_out), ", ".join(sorted(left_out)[:5]))
+    if not files:
+        raise ClinstsError(f"{name} holds no Parquet, CSV, TSV or JSON Lines file. A glob reads files of any suffix.")
+    return [files[path] for path in sorted(files)]
 
 
-def _tables(files: list[InputFile]) -> list[InputFile]:
-    tables, others = [], []
-    for file in files:
-        is_table = file.suffix in _TABLE_SUFFIXES and not _COMPANION.match(PurePosixPath(file.path).name)
-        tables.append(file) if is_table else others.append(file.name)
-    if others:
-        log.warning("Leaving out %d file(s) that are not tables of notes: %s", len(others), ", ".join(others[:5]))
-    return tables
+def _is_folder(entry: fs.FileInfo) -> bool:
+    return entry.type == fs.FileType.Directory
 
 
 def _children(filesystem: fs.FileSystem, folder: str) -> list[fs.FileInfo]:
     """Hidden files, and the markers and scratch folders of Spark and its like, are no part of a data set."""
     entries = filesystem.get_file_info(fs.FileSelector(folder or "/", allow_not_found=True))
+    if isinstance(filesystem, fs.LocalFileSystem):  # pyarrow omits a broken link, and a shard would go unnoticed
+        broken = (link for link in Path(folder or "/").glob("*") if not link.exists())
+        entries += [fs.FileInfo(link.as_posix(), fs.FileType.File, size=0) for link in broken]
     return [entry for entry in entries if not entry.base_name.startswith((".", "_"))]
 
 
-def _walk(filesystem: fs.FileSystem, folder: str) -> Iterator[fs.FileInfo]:
-    for entry in _children(filesystem, folder):
-        yield from [entry] if entry.is_file else _walk(filesystem, entry.path)
+def _walk(filesystem: fs.FileSystem, entry: fs.FileInfo) -> Iterator[fs.FileInfo]:
+    if not _is_folder(entry):
+        yield entry
+        return
+    for child in _children(filesystem, entry.path):
+        yield from _walk(filesystem, child)
 
 
 def _glob(filesystem: fs.FileSystem, folder: str, patterns: list[str]) -> Iterator[fs.FileInfo]:
@@ -164,7 +166,7 @@ def _glob(filesystem: fs.FileSystem, folder: str, patterns: list[str]) -> Iterat
     for entry in _children(filesystem, folder):
         if not fnmatchcase(entry.base_name, pattern):
             continue
-        if not entry.is_file:
+        if _is_folder(entry):
             yield from _glob(filesystem, entry.path, rest)
         elif not rest:
             yield entry

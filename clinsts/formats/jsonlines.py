@@ -9,7 +9,7 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from clinsts.formats.files import InputFile
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, BadRow, Chunk, batched, to_json
+from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, BadRow, Chunk, batched, value_as_text
 
 Record = dict[str, Any]
 
@@ -55,8 +55,8 @@ def open_json_lines(file: InputFile, encoding: str) -> JsonLinesTable:
     kinds: dict[str, set[type]] = defaultdict(set)
     for record in read_objects(file, encoding):
         for key, value in record.items():
-            fits = type(value) is not int or abs(value) < 2**63
-            kinds[key].add(type(value) if fits else str)
+            too_long_for_a_float = type(value) is int and abs(value) >= 2**53
+            kinds[key].add(str if too_long_for_a_float else type(value))
     return JsonLinesTable(file, encoding, pa.schema((key, _arrow_type(seen)) for key, seen in kinds.items()))
 
 
@@ -88,17 +88,17 @@ def _parse(line: str) -> Record:
 
 
 def _arrow_type(kinds: set[type]) -> pa.DataType:
-    plain = {(): pa.null(), (bool,): pa.bool_(), (int,): pa.int64(), (float,): pa.float64()}
-    return plain.get(tuple(kinds - {type(None)}), pa.string())
+    kinds = kinds - {type(None)}
+    for held, arrow_type in (
+        (set(), pa.null()),
+        ({bool}, pa.bool_()),
+        ({int}, pa.int64()),
+        ({int, float}, pa.float64()),
+    ):
+        if kinds <= held:
+            return arrow_type
+    return pa.string()
 
 
 def _column(values: list[Any], kind: pa.DataType) -> pa.Array:
-    return pa.array(map(_text, values) if kind == pa.string() else values, kind)
-
-
-def _text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value
-    if value != value:  # NaN is how Python's json writes a value that pandas lacks
-        return None
-    return to_json(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return pa.array([value_as_text(value) for value in values] if kind == pa.string() else values, kind)

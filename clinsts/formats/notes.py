@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 import pyarrow as pa
@@ -73,9 +73,9 @@ def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None)
         files = find_files(input)
         fingerprint.update(repr([(file.path, file.size, file.modified_ns) for file in files]).encode())
         with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
-            raw = [table for tables in pool.map(lambda file: _open_file(file, options), files) for table in tables]
+            raw = [table for tables in pool.map(_open_file, files, repeat(options)) for table in tables]
         if not raw:
-            raise ClinstsError(f"{public_name(input)} holds no notes: no table, and no FHIR {fhir.RESOURCE_TYPE}.")
+            raise ClinstsError(f"{public_name(input)} is empty, or is FHIR with no {fhir.RESOURCE_TYPE} in it.")
 
     tables = [(table, find_note_columns(table, options)) for table in raw]
     options = _settle_times(tables, options)
@@ -96,7 +96,7 @@ def _open_file(file: InputFile, options: NoteOptions) -> Sequence[RawTable]:
     sample = list(islice(read_objects(file, options.encoding), _SAMPLE_ROWS))
     if not sample:
         raise ClinstsError(f"{file.name} is not JSON Lines: no line of it is a whole JSON object.")
-    if not any("resourceType" in record for record in sample):
+    if not any("resourceType" in record and count_note_columns(list(record), options) < 3 for record in sample):
         return [open_json_lines(file, options.encoding)]
     if fhir.holds_notes(file, options.encoding, sample):
         return [fhir.open_fhir(file, options.encoding)]
@@ -106,7 +106,6 @@ def _open_file(file: InputFile, options: NoteOptions) -> Sequence[RawTable]:
 
 def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
     """Only if a sample has dates like 01/02/2024 is the whole input read for their order."""
-    zoned: dict[bool | None, str] = {}
     spelt = [(table, columns) for table, columns in tables if _spelt_times(table, columns)]
     sample = [
         time
@@ -114,19 +113,9 @@ def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
         for chunk in islice(table.chunks(_SAMPLE_ROWS), 1)
         for time in _time_cells(table, columns, chunk)
     ]
-    for table, columns in tables:
-        if pa.types.is_timestamp(kind := table.schema.types[columns.times[0]]):
-            zoned.setdefault(kind.tz is not None, table.name)
-    for file, row, text in sample:
-        zoned.setdefault(times.states_zone(text), f"{file}, row {row}")
-    if options.time_zone is None and True in zoned and False in zoned:
-        log.warning(
-            "Some times state a time zone (%s) and some do not (%s). Those are taken as UTC; "
-            "if they are local, pass --time-zone.",
-            zoned[True],
-            zoned[False],
-        )
-    if options.date_order or not any(times.needs_date_order(text) for _, _, text in sample):
+    if options.time_zone is None:
+        _warn_of_mixed_zones(tables, sample)
+    if options.date_order or not any(times.day_and_month(text) for _, _, text in sample):
         return options
     every = (
         time for table, columns in spelt for chunk in table.chunks() for time in _time_cells(table, columns, chunk)
@@ -135,6 +124,22 @@ def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
     if order:
         log.info("Dates are %s.", order)
     return replace(options, date_order=order)
+
+
+def _warn_of_mixed_zones(tables: _Tables, sample: list[tuple[str, int, str]]) -> None:
+    zoned: dict[bool | None, str] = {}
+    for table, columns in tables:
+        if pa.types.is_timestamp(kind := table.schema.types[columns.times[0]]):
+            zoned.setdefault(kind.tz is not None, table.name)
+    for file, row, text in sample:
+        zoned.setdefault(times.states_zone(text), f"{file}, row {row}")
+    if True in zoned and False in zoned:
+        log.warning(
+            "Some times state a time zone (%s) and some do not (%s). Those are taken as UTC; "
+            "if they are local, pass --time-zone.",
+            zoned[True],
+            zoned[False],
+        )
 
 
 def _spelt_times(table: RawTable, columns: NoteColumns) -> list[int]:

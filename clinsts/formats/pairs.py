@@ -15,7 +15,7 @@ from clinsts.formats.columnar import open_parquet
 from clinsts.formats.detect import Format, detect_format
 from clinsts.formats.files import InputFile, find_files, public_name
 from clinsts.formats.jsonlines import open_json_lines
-from clinsts.formats.tables import RawTable, as_text, describe_columns, name_key
+from clinsts.formats.tables import MISSING_WORDS, RawTable, as_text, describe_columns, name_key
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +26,9 @@ _TEXT_NAMES = [
         for first, second in ("12", "ab")
     ),
     ("premise", "hypothesis"),
-    ("first", "second"),
-    ("left", "right"),
-    ("a", "b"),
 ]
 _SCORE_NAMES = ("score", "similarityscore", "relatednessscore", "goldscore", "similarity", "gold", "label", "value")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,2})?")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE](-\d{1,3}|\+?\d\d?))?")
 _STSB_WIDTH = 7  # genre, file, year, index, score, sentence, sentence, and in some rows their sources
 _SAMPLE_LINES = 200
 
@@ -74,7 +71,7 @@ def read_pairs(
                 "A gold file has one score a line, in the order of the pairs."
             )
         return Pairs(texts, scores)
-    if any(row.score.strip() not in ("", "-1") for row in rows):  # GLUE hides its test labels as -1
+    if any(row.score.strip() not in ("", "-1", "-1.0") for row in rows):  # GLUE hides its test labels as -1
         return Pairs(texts, [_score(row.score, row.place) for row in rows])
     if labelled:
         raise ClinstsError(f"{name} has no scores. Add a column named score, or name a file of them with --gold.")
@@ -103,7 +100,8 @@ def _read_rows(file: InputFile, encoding: str) -> Iterable[_Row]:
         case Format.JSON_LINES:
             return _named_rows(open_json_lines(file, encoding))
     table = delimited.open_delimited(file, encoding, lambda cells: len(_find_columns(cells)))
-    return _named_rows(table) if _find_columns(table.header) else _positional_rows(file, encoding)
+    has_header = _find_columns(table.header) or {"sentence1", "sentence2"} & set(table.header)
+    return _named_rows(table) if has_header else _positional_rows(file, encoding)
 
 
 def _find_columns(names: Sequence[str]) -> list[int]:
@@ -132,7 +130,8 @@ def _named_rows(table: RawTable) -> Iterator[_Row]:
 
 def _positional_rows(file: InputFile, encoding: str) -> Iterator[_Row]:
     separator, width = _find_layout(delimited.first_lines(file, encoding, _SAMPLE_LINES))
-    dialect = delimited.Dialect(separator, delimited.uses_quotes(file, encoding, separator, width))
+    quoted = delimited.uses_quotes(file, encoding, separator, width)
+    dialect = delimited.Dialect(separator, quoted, padded=separator != "\t")
     records = [
         (row, delimited.without_trailing_blanks(c)) for row, c in delimited.read_records(file, encoding, dialect)
     ]
@@ -159,8 +158,8 @@ def _find_layout(lines: list[str]) -> tuple[str, int]:
     separators = "\t" if 2 * sum("\t" in line.strip() for line in lines) >= len(lines) else delimited.SEPARATORS
     votes: Counter[tuple[str, int]] = Counter()
     for separator in separators:
-        for row in delimited.Dialect(separator, quoted=separator != "\t").split(lines, strict=False):
-            cells = delimited.without_trailing_blanks(row)
+        for row in delimited.Dialect(separator, quoted=separator != "\t", padded=True).split(lines, strict=False):
+            cells = delimited.without_trailing_blanks([cell.strip('"') for cell in row])
             if len(cells) >= _STSB_WIDTH and _is_number(cells[4]):
                 votes[separator, _STSB_WIDTH] += 2
             elif len(cells) == 3 and _is_number(cells[2]):
@@ -174,7 +173,8 @@ def _is_heading(cells: list[str], width: int) -> bool:
     """A title, or a header whose names are unknown."""
     if len(cells) != 3:
         return len(cells) == 1
-    return width == 3 and all(re.fullmatch(r"[^\W\d]\w{2,30}( \w{1,15})?", cell.strip()) for cell in cells)
+    are_names = all(re.fullmatch(r"[^\W\d]\w{0,30}( \w{1,15})?", cell.strip()) for cell in cells)
+    return width == 3 and are_names and name_key(cells[2]) not in (*MISSING_WORDS, "inf")
 
 
 def _read_gold(location: str | Path, encoding: str) -> list[float]:

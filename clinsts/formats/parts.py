@@ -43,10 +43,11 @@ def read_part(part: NotePart) -> Iterator[NoteBatch]:
     name = part.table.name
     for chunk in part.table.chunks():
         try:
+            chunk.table.validate(full=True)  # Parquet readers trust a string column to be UTF-8
             notes, problems = _to_notes(chunk, part)
         except pa.ArrowInvalid:  # its message would quote the value
             raise ClinstsError(
-                f"{name}, rows {chunk.rows[0]} to {chunk.rows[-1]}: a binary column is not UTF-8. Store it as text."
+                f"{name}, rows {chunk.rows[0]} to {chunk.rows[-1]}: some text is not UTF-8. Export it again as UTF-8."
             ) from None
         bad = list(chunk.unreadable)
         if problems:

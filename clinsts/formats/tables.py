@@ -1,15 +1,20 @@
 """What every format is read into: chunks of bounded size, whose rows know where they came from."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, NamedTuple, Protocol, TypeVar
+from uuid import UUID
 
 import pyarrow as pa
 
 CHUNK_ROWS = 8192
 CHUNK_BYTES = 16 << 20
+
+MISSING_WORDS = ("", "na", "n/a", "nan", "nat", "null", "none", "\\n")  # in lower case; for times and scores only
 
 T = TypeVar("T")
 
@@ -31,7 +36,9 @@ class Chunk:
         """Whole original rows, as JSON."""
         if self.lines is not None:
             return [self.lines[index] for index in indices]
-        return [to_json(row) for row in self.table.take(pa.array(indices, pa.int64())).to_pylist()]
+        names = self.table.column_names
+        keys = [f"{name} ({i + 1})" if name in names[:i] else name for i, name in enumerate(names)]
+        return [to_json(row) for row in self.table.rename_columns(keys).take(list(indices)).to_pylist()]
 
 
 class RawTable(Protocol):
@@ -63,16 +70,22 @@ def to_json(value: Any) -> str:
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Any column as strings; nested values become JSON."""
-    if pa.types.is_floating(column.type):
-        # pandas stores whole numbers as floats once one is missing, and a cast would write 1e+10.
-        values = column.to_pylist()
-        texts = [None if v is None or v != v else str(int(v)) if v.is_integer() else repr(v) for v in values]
-    elif pa.types.is_nested(column.type):
-        texts = [None if value is None else to_json(value) for value in column.to_pylist()]
-    else:
-        return column.cast(pa.string())
-    return pa.chunked_array([texts], pa.string())
+    """Any column as strings."""
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_nested(kind) or kind == pa.uuid():
+        return pa.chunked_array([[value_as_text(value) for value in column.to_pylist()]], pa.string())
+    return column.cast(pa.string())
+
+
+def value_as_text(value: Any) -> str | None:
+    """12, 12.0 and "12" are one id: pandas stores whole numbers as floats once one is missing, and that one as NaN."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float | Decimal):
+        if math.isnan(value):
+            return None
+        return str(int(value) if math.isfinite(value) and value == int(value) else value)
+    return str(value) if isinstance(value, UUID) else to_json(value)
 
 
 def batched(items: Iterable[T], size: Callable[[T], int], max_items: int, max_size: int) -> Iterator[list[T]]:

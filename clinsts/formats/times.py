@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,12 +12,14 @@ from dateutil import parser
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.options import DateOrder
-from clinsts.formats.tables import as_text
+from clinsts.formats.tables import MISSING_WORDS, as_text
 
 TIME_TYPE = pa.timestamp("us")
 
-_MISSING = pa.array(["", "na", "n/a", "nan", "nat", "null", "none", "\\n"])
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/])")
+_YEAR_FIRST = re.compile(r"(?<![\d:.])(\d{4})([./ -])(\d\d?)\2(\d\d?)(?![\d:])")
+# With hyphens, 24-03-01 is as likely to start with its year as to end with it.
+_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|(?<=[./])\d\d)(?![\d/])")
+_MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_HOURS = {
     **{"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "HST": -10, "AKST": -9, "AKDT": -8},
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
@@ -24,7 +27,8 @@ _ZONE_HOURS = {
 # Spellings that dateutil refuses or misreads, and what it reads right.
 _RESPELLINGS = [
     (re.compile(r"^(\d\d?)([A-Za-z]{3})(\d{4}|\d\d)(?::|$)"), r"\1 \2 \3 "),  # SAS: 01MAR2024:10:30:00
-    (re.compile(r" (\d\d?)\.(\d\d)\.(\d\d)\b"), r" \1:\2:\3"),  # Oracle: 01-MAR-24 10.30.00
+    (re.compile(r"(?<=\d)[ T-](\d\d?)\.(\d\d)\.(\d\d)\b"), r" \1:\2:\3"),  # Oracle: 01-MAR-24 10.30.00
+    (re.compile(r"(?<=\d)[ T](\d\d?)\.(\d\d)(?![\d.])"), r" \1:\2"),
     (re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)"), ""),  # dateutil takes GMT+2 to be west of Greenwich
     (re.compile(r" \([A-Za-z ]+\)$"), ""),  # JavaScript: GMT+0100 (Central European Standard Time)
 ]
@@ -43,7 +47,8 @@ class _FixedCentury(parser.parserinfo):
         return year if century_specified or year > 99 else year + (1900 if year >= 69 else 2000)
 
 
-_PARSER = parser.parser(_FixedCentury())
+_CENTURY = _FixedCentury()
+_PARSER = parser.parser(_CENTURY)
 
 
 class Times(NamedTuple):
@@ -81,11 +86,12 @@ def is_temporal(kind: pa.DataType) -> bool:
 
 def time_texts(column: pa.ChunkedArray) -> pa.ChunkedArray:
     texts = pc.utf8_trim_whitespace(as_text(column))
-    return pc.if_else(pc.is_in(pc.utf8_lower(texts), _MISSING), None, texts)
+    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(MISSING_WORDS)), None, texts)
 
 
-def needs_date_order(text: str) -> bool:
-    return len(text) <= _MAX_LENGTH and _DAY_AND_MONTH.search(text) is not None
+def day_and_month(text: str) -> re.Match[str] | None:
+    """The date in `text`, if it is of the kind whose order must be known."""
+    return _YEAR_LAST.search(_respell(text)) if len(text) <= _MAX_LENGTH else None
 
 
 def states_zone(text: str) -> bool | None:
@@ -103,7 +109,7 @@ def infer_date_order(times: Iterable[tuple[str, int, str]]) -> DateOrder | None:
     proofs: dict[DateOrder, str] = {}
     doubt = None
     for file, row, text in times:
-        match = _DAY_AND_MONTH.search(text[:_MAX_LENGTH])
+        match = day_and_month(text)
         if not match or int(match[1]) == int(match[3]):
             continue
         first, second, example = int(match[1]), int(match[3]), f"{match[0]} ({file}, row {row})"
@@ -139,23 +145,35 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
             raise ValueError
         if re.fullmatch(r"-?\d+([.,]\d+)?", text):
             return _parse_number(text)
-        text = _DAY_AND_MONTH.sub(lambda match: _iso_date(match, order), text, count=1)
-        try:
-            return datetime.fromisoformat(text)
-        except ValueError:
-            return _parse_words(text)
+        text = _respell(text)
+        if match := _YEAR_FIRST.search(text):
+            day = date(int(match[1]), int(match[3]), int(match[4]))
+        elif match := _YEAR_LAST.search(text):
+            day = _ordered_date(match, order)
+        elif re.match(r"\d{8}[T ]", text) or _MONTH_NAME.search(text):
+            return _parse_freely(text)
+        else:  # dateutil would guess an order
+            raise _UnreadableTime(f"has no recognisable year, month and day. {_ADVICE}")
+        return _parse_freely(text.replace(match[0], day.isoformat(), 1))
     except (ValueError, ArithmeticError):
         raise _UnreadableTime(f"is not a date. {_ADVICE}") from None
 
 
-def _iso_date(match: re.Match[str], order: DateOrder | None) -> str:
+def _respell(text: str) -> str:
+    text = " ".join(text.split())
+    for pattern, replacement in _RESPELLINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _ordered_date(match: re.Match[str], order: DateOrder | None) -> date:
     first, second = int(match[1]), int(match[3])
     if order is None and first != second:
         raise _UnreadableTime("needs --date-order day-first or --date-order month-first")
     day, month = (first, second) if order == DateOrder.DAY_FIRST else (second, first)
     if month > 12 >= day:
         raise _UnreadableTime(f"is not {order}. Check --date-order")
-    return f"{_PARSER.info.convertyear(int(match[4])):04}-{month:02}-{day:02}"
+    return date(_CENTURY.convertyear(int(match[4])), month, day)
 
 
 def _parse_number(text: str) -> datetime:
@@ -168,9 +186,9 @@ def _parse_number(text: str) -> datetime:
     raise _UnreadableTime(f"is a number with no known unit or start. Format the column as dates. {_ADVICE}")
 
 
-def _parse_words(text: str) -> datetime:
-    for pattern, replacement in _RESPELLINGS:
-        text = pattern.sub(replacement, text)
+def _parse_freely(text: str) -> datetime:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
     # dateutil fills in what is absent, so two different fillings expose an incomplete date.
     moment, check = (_PARSER.parse(text, datetime(year, n, n), tzinfos=_offset) for year, n in ((4, 1), (8, 3)))
     if moment != check:

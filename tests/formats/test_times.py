@@ -1,0 +1,116 @@
+from datetime import datetime
+
+import pyarrow as pa
+import pytest
+
+from clinsts.errors import ClinstsError
+
+HEADER = "note_id;patient_id;note_time;text\n"
+
+
+def notes(times):
+    return pa.table(
+        {"note_id": ["n"] * len(times), "patient_id": ["p"] * len(times), "note_time": times}
+    ).append_column("text", [["x"] * len(times)])
+
+
+@pytest.fixture
+def times(read):
+    return lambda values, **options: read(notes(values), **options).notes["note_time"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2024-03-25 14:30",
+        " 2024-03-25T14:30:00.0000000 ",
+        "2024-03-25T14:30:00Z",
+        "2024-03-25T09:30:00-05:00",
+        "2024-03-25 16:30:00 +0200",
+        "2024-03-25 14:30:00 UTC",
+        "2024-03-25 10:30 EDT",
+        "2024-03-25 16:30 GMT+2",
+        "2024/3/25 2:30 PM",
+        "2024-03-25-14.30.00.000000",
+        "3/25/2024 2:30:00\u202fPM",
+        "3/25/24 14:30",
+        "25/03/2024, 14:30",
+        "25.03.2024 14.30",
+        "25-03-2024 14:30",
+        "14:30 25/03/2024",
+        "March 25, 2024 at 2:30 pm",
+        "Mar 25 2024  2:30PM",
+        "25-MAR-24 02.30.00.000000 PM",
+        "25MAR2024:14:30:00",
+        "Mon, 25 Mar 2024 14:30:00 GMT",
+        "Mon Mar 25 2024 15:30:00 GMT+0100 (Central European Standard Time)",
+        "20240325T143000",
+        "202403251430",
+        20240325143000,
+        1711377000,
+        1711377000000,
+    ],
+)
+def test_spellings_of_one_time(spelling, times):
+    assert times([spelling]) == [datetime(2024, 3, 25, 14, 30)]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "14:30",
+        "March 2024",
+        "25 March",
+        "2024",
+        "45376.6",
+        "2024-25-03",
+        "24-03-25",
+        "032524 14:30",
+        "2024-03-25 9:00 IST",
+    ],
+)
+def test_what_would_need_a_guess_is_refused(spelling, times):
+    with pytest.raises(ClinstsError, match="row 2: the time"):
+        times(["2024-03-01", spelling])
+
+
+def test_typed_times(times):
+    assert times(pa.array([1711377000_000000_999], pa.timestamp("ns", "Asia/Tokyo"))) == [datetime(2024, 3, 25, 14, 30)]
+
+
+@pytest.mark.parametrize(("proof", "expected"), [("25/03/2024", (2, 1)), ("03/25/2024", (1, 2))])
+def test_one_date_anywhere_settles_the_order_for_every_file(proof, expected, read, save, tmp_path):
+    save("a.csv", HEADER + "1;p;01/02/2024;x\n")
+    save("b.csv", HEADER + "2;p;01/02/2024;x\n" * 9000 + f"3;p;{proof};x\n")
+    found = set(read(tmp_path).notes["note_time"].to_pylist())
+    assert found == {datetime(2024, *expected), datetime(2024, 3, 25)}
+
+
+def test_an_ambiguous_order_needs_the_flag(times):
+    with pytest.raises(ClinstsError, match=r"01/02/2024 \(the table, row 2\) is ambiguous.*--date-order"):
+        times(["03/03/2024", "01/02/2024"], skip_bad_rows=True)
+    assert times(["01/02/2024"], date_order="day-first") == [datetime(2024, 2, 1)]
+    assert times(["01/02/69", "01/02/68"], date_order="month-first") == [datetime(1969, 1, 2), datetime(2068, 1, 2)]
+
+
+def test_orders_are_never_mixed(times):
+    with pytest.raises(ClinstsError, match=r"day comes first in 25/03/2024 .* month in 03/25/2024"):
+        times(["25/03/2024", "01/02/2024", "03/25/2024"], skip_bad_rows=True)
+    with pytest.raises(ClinstsError, match="is not month-first"):
+        times(["25/03/2024"], date_order="month-first")
+    with pytest.raises(ClinstsError, match=r"row 301: .*--date-order"):
+        times(["2024-03-01"] * 300 + ["01/02/2024"])
+
+
+def test_the_time_zone_applies_to_times_that_state_none(times, caplog):
+    mixed = ["2024-07-01 12:00", "2024-07-01T12:00Z", "2024-11-03 01:30", "2024-03-10 02:30"]
+    assert [time.hour for time in times(mixed, time_zone="America/New_York")] == [16, 12, 5, 7]
+    assert not caplog.text
+    assert [time.hour for time in times(mixed)] == [12, 12, 1, 2]
+    assert "--time-zone" in caplog.text
+
+
+@pytest.mark.parametrize("option", ["time_zone", "date_order"])
+def test_an_unknown_setting_is_refused(option, times):
+    with pytest.raises(ClinstsError, match="Mars is unknown"):
+        times(["2024-03-01"], **{option: "Mars"})
