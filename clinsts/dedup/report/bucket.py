@@ -62,9 +62,9 @@ def digest(text: str) -> int:
 
 def _scramble(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """SplitMix64's output function."""
-    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> 31)
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
 
 
 def _positions(patient: Integers, time: NDArray[np.datetime64]) -> Integers:

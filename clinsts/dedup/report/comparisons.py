@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ MAX_COMPARISONS = 25
 
 
 class Comparison(NamedTuple):
-    """`wording` digests the later text: one sentence that recurs across patients is listed once."""
+    """`wording` digests the later text less its numbers, so that one recurring line cannot fill a list."""
 
     rank: tuple[float, int]
     wording: int
@@ -53,23 +54,34 @@ def first_comparisons(comparisons: Iterable[Comparison]) -> list[Comparison]:
 def _lowest(bucket: Bucket, rows: Integers, priorities: NDArray[np.float64]) -> list[Comparison]:
     draws = bucket.span_draws(rows)
     order = np.lexsort((draws, priorities))
-    texts = bucket.spans["text"].take(rows[order])
-    chosen = order[pc.index_in(pc.unique(texts)[:MAX_COMPARISONS], texts).to_numpy()]
+    wordings = _first_wordings(bucket.spans["text"], rows[order])
+    chosen = order[list(wordings.values())]
     earlier_rows = pc.index_in(bucket.spans["source_note_id"].take(rows[chosen]), bucket.notes["note_id"]).to_pylist()
     return [
-        _comparison(bucket, int(rows[index]), earlier_row, (float(priorities[index]), int(draws[index])))
-        for index, earlier_row in zip(chosen, earlier_rows, strict=True)
+        _comparison(bucket, int(rows[index]), earlier_row, (float(priorities[index]), int(draws[index])), wording)
+        for index, earlier_row, wording in zip(chosen, earlier_rows, wordings, strict=True)
     ]
 
 
-def _comparison(bucket: Bucket, row: int, earlier_row: int, rank: tuple[float, int]) -> Comparison:
+def _first_wordings(texts: pa.ChunkedArray, rows: Integers) -> dict[str, int]:
+    """Where in `rows` each of the first wordings appears first. Reads on only while it has too few."""
+    count = 10 * MAX_COMPARISONS
+    while True:
+        wordings = pc.replace_substring_regex(texts.take(rows[:count]), "[0-9]+", "0")
+        first = pc.unique(wordings)[:MAX_COMPARISONS]
+        if len(first) == MAX_COMPARISONS or count >= len(rows):
+            return dict(zip(first.to_pylist(), pc.index_in(first, wordings).to_pylist(), strict=True))
+        count *= 10
+
+
+def _comparison(bucket: Bucket, row: int, earlier_row: int, rank: tuple[float, int], wording: str) -> Comparison:
     span = partial(bucket.span_value, row=row)
     later_row = int(bucket.span_note[row])
     source = bucket.note_value("text", earlier_row)[span("source_start") : span("source_end")]
     earlier, later = around_difference(source.strip(), span("text").strip())
     return Comparison(
         rank=rank,
-        wording=digest(span("text")),
+        wording=digest(wording),
         kind=span("kind"),
         score=span("score"),
         patient_id=shorten(bucket.note_value("patient_id", later_row), MAX_ID),

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinsts.dedup.report.tallies import POSITION_FLOORS, Tally, Timeline
+from clinsts.dedup.report.tallies import PERIOD_MONTHS, POSITION_FLOORS, Tally, Timeline
 
-_AXIS_CHARACTERS = 48
+_AXIS_CHARACTERS = 54
+_MAX_GAPS = 3
 
 
 class Bar(NamedTuple):
@@ -15,17 +16,13 @@ class Bar(NamedTuple):
     tally: Tally | None  # None marks a stretch of time with no notes
 
 
-def bars_by_date(timeline: Timeline) -> list[Bar]:
-    """A stretch with no notes takes one place however long it is, so that a stray date cannot flatten the plot."""
-    bars: list[Bar] = []
-    expected = None
-    for day, tally in timeline.periods.items():
-        start = np.datetime64(day, "D").astype("M8[M]" if timeline.months else "M8[D]")
-        if expected is not None and start != expected:
-            bars.append(Bar("", None))
-        bars.append(Bar(_period_label(start, timeline.months), tally))
-        expected = start + np.timedelta64(timeline.months, "M") if timeline.months else start + np.timedelta64(1, "D")
-    return bars
+def bars_by_date(timeline: Timeline) -> tuple[str, list[Bar]]:
+    """The name of the shortest period that leaves few gaps, and its bars."""
+    for months in PERIOD_MONTHS[PERIOD_MONTHS.index(timeline.months) :]:
+        bars = _period_bars(timeline.in_periods_of(months))
+        if sum(bar.tally is None for bar in bars) <= _MAX_GAPS:
+            break
+    return {0: "day", 1: "month", 3: "quarter", 12: "year"}.get(months, f"{months // 12:,} years"), bars
 
 
 def bars_by_position(by_position: dict[int, Tally]) -> list[Bar]:
@@ -43,8 +40,17 @@ def labelled(bars: list[Bar]) -> set[int]:
     return set(chosen)
 
 
-def period_name(months: int) -> str:
-    return {0: "day", 1: "month", 3: "quarter", 12: "year"}.get(months, f"{months // 12:,} years")
+def _period_bars(timeline: Timeline) -> list[Bar]:
+    """A gap takes one place however long it is, so that a stray date cannot flatten the plot."""
+    bars: list[Bar] = []
+    unit = "M8[M]" if timeline.months else "M8[D]"
+    starts = np.array(list(timeline.periods), dtype="M8[D]").astype(unit)
+    steps = np.diff(starts, prepend=starts[:1]).astype(np.int64)
+    for start, step, tally in zip(starts, steps, timeline.periods.values(), strict=True):
+        if step > max(timeline.months, 1):
+            bars.append(Bar("", None))
+        bars.append(Bar(_period_label(start, timeline.months), tally))
+    return bars
 
 
 def _period_label(start: np.datetime64, months: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from clinsts.dedup.report.bucket import REMOVED_KINDS, Bucket, Integers
 
 MAX_PERIODS = 60
-POSITION_FLOORS = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101)
+POSITION_FLOORS = (1, 2, 3, 4, 5, 10, 20, 50, 100)
 # 0 is a day. Each length divides the next, so a timeline can be coarsened in any order with one result.
 PERIOD_MONTHS = (0, 1, 3, 12, 60, 120, 600, 1200, 6000, 12_000, 60_000, 120_000)
 _EPOCH_MONTH = 1970 * 12
@@ -37,7 +37,7 @@ class Timeline(NamedTuple):
     @classmethod
     def fit(cls, days: Integers, tallies: Integers, shortest: int = 0) -> Self:
         for months in PERIOD_MONTHS[PERIOD_MONTHS.index(shortest) :]:
-            days, tallies = _sum_by(period_starts(days, months), tallies)
+            days, tallies = _sum_by(_period_starts(days, months), tallies)
             if len(days) <= MAX_PERIODS:
                 break
         return cls(months, _to_dict(days, tallies))
@@ -45,8 +45,11 @@ class Timeline(NamedTuple):
     def joined(self, other: Self) -> Self:
         return self.fit(*_to_arrays(self.periods, other.periods), shortest=max(self.months, other.months))
 
+    def in_periods_of(self, months: int) -> Self:
+        return self.fit(*_to_arrays(self.periods), shortest=months)
 
-def period_starts(days: Integers, months: int) -> Integers:
+
+def _period_starts(days: Integers, months: int) -> Integers:
     if not months:
         return days
     month = days.astype("M8[D]").astype("M8[M]").astype(np.int64)

@@ -1,6 +1,7 @@
 """Notes and spans written out for the report's tests, so that they do not depend on the rules."""
 
 import random
+from string import ascii_letters
 
 import numpy as np
 import pyarrow as pa
@@ -68,7 +69,7 @@ def random_corpus(patients, years, seed=0):
     corpus = Corpus()
     for patient in map(str, range(patients)):
         day = np.datetime64("2019-12-01") + np.timedelta64(rng.randrange(1 + 365 * years), "D")
-        sources = [f"Finding {number} is stable. " for number in rng.sample(range(60), 4)]
+        sources = [f"Finding {letter} is stable. " for letter in rng.sample(ascii_letters, 4)]
         corpus.add(patient, day, *sources)
         for _ in range(rng.randrange(9)):
             day += np.timedelta64(rng.randrange(1, 4), "D")

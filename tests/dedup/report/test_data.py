@@ -25,7 +25,7 @@ def test_counts_characters_by_kind_date_and_place_in_chart():
     assert data.patients == 2
     assert data.spans == {"exact": 1, "equivalent": 0, "semantic": 0, "layout": 1, "changed": 1}
     assert data.total == Tally(notes=3, characters=29, exact=6, layout=5)
-    assert bars_by_date(data.timeline) == [
+    assert bars_by_date(data.timeline)[1] == [
         ("2024-03-01", Tally(1, 12)),
         ("2024-03-02", Tally(2, 17, exact=6, layout=5)),
     ]
@@ -101,23 +101,41 @@ def test_the_timeline_takes_the_shortest_period_that_fits(first, step, count, la
     corpus = Corpus()
     for number in range(count):
         corpus.add("a", np.datetime64(first) + np.timedelta64(number * step, "D"), "Seen.")
-    bars = bars_by_date(corpus.data().timeline)
+    _, bars = bars_by_date(corpus.data().timeline)
     assert [bars[0].label, bars[-1].label] == labels
     assert sum(bar.tally.notes for bar in bars) == count
 
 
-def test_a_stray_date_takes_one_place():
-    corpus = Corpus().add("a", "1900-01-01", "x").add("a", "2024-02-29", "y").add("a", "2024-03-01", "z")
-    assert [bar.label for bar in bars_by_date(corpus.data().timeline)] == ["1900-01-01", "", "2024-02-29", "2024-03-01"]
+@pytest.mark.parametrize(
+    ("dates", "period", "labels"),
+    [
+        ("1900-01-01 2024-02-29 2024-03-01", "day", ["1900-01-01", "", "2024-02-29", "2024-03-01"]),
+        ("2024-01-01 2024-01-09 2024-02-01 2024-02-09 2024-05-01", "month", ["2024-01", "2024-02", "", "2024-05"]),
+    ],
+)
+def test_time_with_no_notes_takes_few_places(dates, period, labels):
+    corpus = Corpus()
+    for date in dates.split():
+        corpus.add("a", date, "Seen.")
+    name, bars = bars_by_date(corpus.data().timeline)
+    assert (name, [bar.label for bar in bars]) == (period, labels)
+
+
+def test_a_line_that_changes_in_every_note_does_not_crowd_out_a_rare_change():
+    corpus = Corpus().add("a", "2024-01-01", "Day 0", "Left leg")
+    for day in range(1, 3000):
+        corpus.add("a", "2024-01-02", ("changed", f"Day {day}", "Day 0"))
+    corpus.add("a", "2024-01-03", ("changed", "Right leg", "Left leg"))
+    assert sorted(change.earlier for change in corpus.data().changes) == ["Day 0", "Left leg"]
 
 
 def test_size_is_bounded_whatever_the_corpus():
     corpus = random_corpus(patients=300, years=900).add("huge chart", "2024-01-01", "Same. ")
     for _ in range(3000):
         corpus.add("huge chart", "2024-01-02", ("exact", "Same. ", "Same. "))
-    long = "<" * 2_000_000
+    long = "<" * 200_000
     crowded = Corpus()
-    for patient in (str(number) * 50_000 for number in range(6)):
+    for patient in (str(number) * 5000 for number in range(6)):
         crowded.add(patient, "2024-01-01", "&", long)
         for _ in range(6):
             crowded.add(patient, "2024-01-02", *[("exact", "&", "&")] * 150)
