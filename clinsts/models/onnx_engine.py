@@ -43,7 +43,12 @@ class OnnxEngine:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(exported / _GRAPH, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            exported / _GRAPH,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel takes three times as long as its parts
+        )
         self._input_names = {node.name for node in self._session.get_inputs()}
 
     def __call__(self, inputs: Sequence[Tokens]) -> Floats:
