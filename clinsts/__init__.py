@@ -1,1 +1,36 @@
 """Clinical sentence similarity, and deduplication of clinical notes that loses no fact."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from clinsts.errors import ClinstsError
+
+if TYPE_CHECKING:
+    from clinsts.api import deduplicate
+    from clinsts.dedup.corpus.restore import restore
+    from clinsts.dedup.deduplicator import Deduplicator
+    from clinsts.dedup.spans import ChartNote
+    from clinsts.formats.options import NoteOptions
+    from clinsts.models.scorer import Scorer
+
+__all__ = ["ChartNote", "ClinstsError", "Deduplicator", "NoteOptions", "Scorer", "deduplicate", "restore"]
+
+# Loaded on first use, so that importing the package, and with it the command's help, is instant.
+_MODULES = {
+    "ChartNote": "clinsts.dedup.spans",
+    "Deduplicator": "clinsts.dedup.deduplicator",
+    "NoteOptions": "clinsts.formats.options",
+    "Scorer": "clinsts.models.scorer",
+    "deduplicate": "clinsts.api",
+    "restore": "clinsts.dedup.corpus.restore",
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'clinsts' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)
+
+    def __dir__():
+        return __all__

@@ -5,11 +5,13 @@ import sys
 
 import typer
 
-from clinsts.cli import augment, extract, mine, ontology, score
+from clinsts.cli import augment, dedup, extract, mine, ontology, score
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(dedup.dedup)
+app.command()(dedup.restore)
 app.add_typer(ontology.app, name="ontology")
 app.command()(extract.extract)
 app.command()(mine.mine)

@@ -13,7 +13,7 @@ from ray import cloudpickle
 
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
-from clinsts.formats.output import MANIFEST, Output
+from clinsts.formats.location import Location
 
 log = logging.getLogger(__name__)
 
@@ -23,77 +23,85 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class RayData:
-    output: Output
+    go_ahead: Location
+    """A file that a worker must see before each item. It shows that storage is shared, and that nothing has failed."""
 
     def map(self, function: Function, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
         """Each item's number and result, as they finish, from tasks of one CPU."""
-        return _run(items, _task, fn_args=(_Shipped(ray.put((self.output, lambda: function))),))
+        return self._run(_work, lambda: function, items)
 
     def map_in_actors(
         self, load: Callable[[], Function], items: Sequence[Any], *, actors: int, gpu: bool
     ) -> Iterator[tuple[int, Any]]:
         """The same from actors of one CPU or GPU, each of which calls `load` once for its function."""
-        size = min(actors, len(items))
+        size = max(1, min(actors, len(items)))
         # One actor is enough to begin with, so a busy or growing cluster does not stall the stage.
         pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=size, max_size=size, max_tasks_in_flight_per_actor=1)
-        shipped = _Shipped(ray.put((self.output, load)))
-        return _run(items, _Actor, fn_args=(shipped,), compute=pool, num_cpus=1, num_gpus=int(gpu))
+        return self._run(_Actor, load, items, compute=pool, num_cpus=1, num_gpus=int(gpu))
+
+    def _run(
+        self, work: Any, load: Callable[[], Function], items: Sequence[Any], **options: Any
+    ) -> Iterator[tuple[int, Any]]:
+        if not items:
+            return
+        rows = [{"number": number, "item": cloudpickle.dumps(item)} for number, item in enumerate(items)]
+        job = _Job(ray.put(load), self.go_ahead)
+        dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(work, fn_args=(job,), **options)
+        failure = None
+        for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            for row in batch.to_pylist():
+                result = cloudpickle.loads(row["result"])
+                if not isinstance(result, ClinstsError | OSError):
+                    yield row["number"], result
+                elif failure is None:
+                    # Items under way are waited for: they would otherwise write note text after the clean-up.
+                    failure = result
+                    self.go_ahead.remove()
+        if failure is not None:
+            raise failure
 
 
 @contextmanager
-def open_ray_data(address: str | None, output: Output) -> Iterator[RayData]:
+def open_ray_data(address: str | None, scratch: Location) -> Iterator[RayData]:
     context = ray.data.DataContext.get_current().copy()
     context.enable_progress_bars = context.print_on_execution_start = context.enable_auto_log_stats = False
     ray_log = logging.getLogger("ray.data")
     level = ray_log.level
+    go_ahead = scratch / "go-ahead"
+    go_ahead.write_text("")
     with ray_session(address) as found, ray.data.DataContext.current(context):
         log.info("Running on Ray at %s, with %d CPUs.", found, ray.cluster_resources().get("CPU", 0))
         ray_log.setLevel(logging.ERROR)
         try:
-            yield RayData(output)
+            yield RayData(go_ahead)
         finally:
             ray_log.setLevel(level)
 
 
 @dataclass(frozen=True)
-class _Shipped:
-    """Wraps the reference, which Ray would otherwise fetch and unpickle for every task."""
-
-    reference: Any
-
-
-def _run(items: Sequence[Any], work: Any, **options: Any) -> Iterator[tuple[int, Any]]:
-    if not items:
-        return
-    rows = [{"number": number, "item": cloudpickle.dumps(item)} for number, item in enumerate(items)]
-    dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map(work, **options)
-    for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        for row in batch.to_pylist():
-            result = cloudpickle.loads(row["result"])
-            if isinstance(result, ClinstsError | OSError):
-                raise result
-            yield row["number"], result
+class _Job:
+    load: Any  # a reference, so that what it holds is fetched and unpickled once a worker and not once a task
+    go_ahead: Location
 
 
 @lru_cache(maxsize=1)
-def _function(shipped: _Shipped) -> Function:
-    output, load = ray.get(shipped.reference)
-    if not (output.scratch / MANIFEST).exists():
-        raise ClinstsError(
-            f"The worker on {ray.util.get_node_ip_address()} cannot see {output.folder}. On a cluster, the input and "
-            "--out must be on storage that every node shares, such as s3:// or a network mount."
-        )
-    return load()
+def _loaded(load: Any) -> Function:
+    return ray.get(load)()
 
 
-def _task(row: Row, shipped: _Shipped) -> Row:
+def _work(row: Row, job: _Job) -> Row:
     try:
-        result = _function(shipped)(cloudpickle.loads(row["item"]))
+        if not job.go_ahead.exists():
+            raise ClinstsError(
+                f"The worker on {ray.util.get_node_ip_address()} cannot see the output folder. On a cluster, the "
+                "input and --out must be on storage that every node shares, such as s3:// or a network mount."
+            )
+        result = _loaded(job.load)(cloudpickle.loads(row["item"]))
     except (ClinstsError, OSError) as error:
         result = error  # Raised here, it would reach the user wrapped in Ray's tracebacks.
     return {"number": row["number"], "result": cloudpickle.dumps(result)}
 
 
 class _Actor:
-    def __call__(self, row: Row, shipped: _Shipped) -> Row:
-        return _task(row, shipped)
+    def __call__(self, row: Row, job: _Job) -> Row:
+        return _work(row, job)

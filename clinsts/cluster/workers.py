@@ -42,7 +42,7 @@ def open_workers(address: str | None, output: Output, *, large: bool) -> Iterato
         return
     from clinsts.cluster.ray_data import open_ray_data
 
-    with open_ray_data(address, output) as ray_data:
+    with open_ray_data(address, output.scratch) as ray_data:
         yield Workers(ray_data)
 
 

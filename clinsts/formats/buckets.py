@@ -41,38 +41,56 @@ class Buckets:
 
     def write(self, writer: int, tables: Iterable[pa.Table]) -> None:
         """Files rows by their BUCKET column. Each writer has a number of its own."""
+        self.writer(writer).write_all(tables)
+
+    def writer(self, number: int) -> "BucketWriter":
+        """Instead of `write`, for a stream that feeds several sets of buckets."""
         if self.groups:
-            _scatter(tables, self.folder / "groups", len(self.groups), writer)
-        else:
-            _scatter(tables, self.folder, self.count, writer)
+            return BucketWriter(self.folder / "groups", len(self.groups), number)
+        return BucketWriter(self.folder, self.count, number)
 
     def regroup(self, group: int) -> None:
-        _scatter(_gather(self.folder / "groups" / str(group)), self.folder, self.count, group)
+        BucketWriter(self.folder, self.count, group).write_all(_gather(self.folder / "groups" / str(group)))
+
+    def discard_groups(self) -> None:
+        """Frees their space, once none will be regrouped again."""
+        (self.folder / "groups").remove()
 
     def read(self, bucket: int) -> Iterator[pa.Table]:
         """The bucket's rows, in pieces of bounded size, in the order of the writers' numbers."""
         return (piece.drop_columns(BUCKET) for piece in _gather(self.folder / str(bucket)))
 
 
+class BucketWriter:
+    """The same tables give the same files, so a second attempt replaces the first."""
+
+    def __init__(self, folder: Location, width: int, number: int) -> None:
+        self._folder, self._width, self._number = folder, width, number
+        self._held: list[pa.Table] = []
+        self._held_bytes = self._flushes = 0
+
+    def add(self, table: pa.Table) -> None:
+        self._held.append(table)
+        self._held_bytes += table.nbytes
+        if self._held_bytes >= _HELD_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._held:
+            return
+        table = pa.concat_tables(self._held).combine_chunks()
+        self._held, self._held_bytes = [], 0
+        targets = table[BUCKET].to_numpy() % self._width
+        for target in np.unique(targets):
+            file = self._folder / f"{target}/{self._number:08}-{self._flushes:06}.parquet"
+            file.write_table(table.take(np.flatnonzero(targets == target)))
+        self._flushes += 1
+
+    def write_all(self, tables: Iterable[pa.Table]) -> None:
+        for table in tables:
+            self.add(table)
+        self.flush()
+
+
 def _gather(folder: Location) -> Iterator[pa.Table]:
     return ((folder / name).read_table() for name in folder.children())
-
-
-def _scatter(tables: Iterable[pa.Table], folder: Location, width: int, writer: int) -> None:
-    for number, table in enumerate(_joined(tables)):
-        targets = table[BUCKET].to_numpy() % width
-        for target in np.unique(targets):
-            rows = table.take(np.flatnonzero(targets == target))
-            (folder / f"{target}/{writer:08}-{number:06}.parquet").write_table(rows)
-
-
-def _joined(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    held, size = [], 0
-    for table in tables:
-        held.append(table)
-        size += table.nbytes
-        if size >= _HELD_BYTES:
-            joined, held, size = pa.concat_tables(held).combine_chunks(), [], 0
-            yield joined
-    if held:
-        yield pa.concat_tables(held).combine_chunks()

@@ -1,6 +1,5 @@
 """A file or folder on any file system that pyarrow opens. A file is written whole or not at all."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import fs
 
-from clinsts.errors import ClinstsError
+from clinsts.formats.files import locate
 
 _PARTIAL = ".partial"
 
@@ -25,17 +24,7 @@ class Location:
 
     @classmethod
     def parse(cls, path_or_uri: str | Path) -> "Location":
-        if "://" not in str(path_or_uri):
-            return cls(fs.LocalFileSystem(), os.path.realpath(Path(path_or_uri).expanduser()))
-        try:
-            filesystem, path = fs.FileSystem.from_uri(path_or_uri)
-        except pa.ArrowException:
-            # Neither the URI nor pyarrow's message, which quotes it, is shown: it may hold a secret key.
-            scheme = str(path_or_uri).partition("://")[0]
-            raise ClinstsError(
-                f"Cannot open the {scheme}:// URI. Give a path, or a URI such as s3://bucket/key."
-            ) from None
-        return cls.parse(path) if isinstance(filesystem, fs.LocalFileSystem) else cls(filesystem, path.rstrip("/"))
+        return cls(*locate(path_or_uri))
 
     def __str__(self) -> str:
         return self.path if self.is_local else f"{self.filesystem.type_name}://{self.path}"
@@ -46,10 +35,6 @@ class Location:
     @property
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
-
-    def contains(self, other: "Location") -> bool:
-        """Whether `other` is this location or lies under it."""
-        return f"{other}/".startswith(f"{str(self).rstrip('/')}/")
 
     def exists(self) -> bool:
         return self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound

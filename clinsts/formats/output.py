@@ -7,16 +7,18 @@ so that replacing earlier output deletes those files and no others.
 import hashlib
 import json
 import logging
+import os
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock, Timeout
 
 from clinsts.errors import ClinstsError
+from clinsts.formats.files import public_name
 from clinsts.formats.location import Location
 
 log = logging.getLogger(__name__)
@@ -47,16 +49,19 @@ def write_output(
     is still there for the next run with the same key. After a `ClinstsError`, which needs a change, nothing is kept.
     """
     folder = Location.parse(out)
-    _check(folder, inputs, overwrite)
-    name = hashlib.sha256((resume_key or uuid.uuid4().hex).encode()).hexdigest()[:16]
-    run = folder / UNFINISHED / name
+    for source in inputs:
+        if overlap(source, out):
+            raise ClinstsError(f"The output {folder} overlaps the input {public_name(source)}. Choose another --out.")
+    _check_free(folder, overwrite)
     with _claim(folder):
+        # With the count in the name, what a finished run failed to clean up is never taken for work to resume.
+        key = f"{_read_manifest(folder).finished_runs} {resume_key or uuid.uuid4()}"
+        name = hashlib.sha256(key.encode()).hexdigest()[:16]
+        run = folder / UNFINISHED / name
         for other in set((folder / UNFINISHED).children()) - {name, _LOCK}:
             log.warning("Starting afresh: the unfinished run in %s had other input or settings.", folder)
             (folder / UNFINISHED / other).remove()
         try:
-            # Workers look for this file to learn whether they share the folder.
-            (run / "scratch" / MANIFEST).write_text("{}")
             yield Output(folder, run / "results", run / "scratch")
             _publish(run, folder)
         except BaseException as error:
@@ -65,25 +70,34 @@ def write_output(
             else:
                 log.warning("The run is unfinished. The same command resumes it; or delete %s.", folder / UNFINISHED)
             raise
-        # The manifest comes before the clean-up so that a crash between them leaves a finished run.
-        _write_manifest(folder, _read_manifest(folder).files, complete=True)
         (folder / UNFINISHED).remove()
 
 
-def finished_output(out: str | Path) -> Location:
-    """The folder `out`, if a run that wrote to it has finished."""
-    folder = Location.parse(out)
+def overlap(first: str | Path, second: str | Path) -> bool:
+    """Whether two paths or URIs are the same, or one lies under the other."""
+
+    def plain(location: str | Path) -> str:
+        name = public_name(location).removeprefix("file://")
+        return (name if "://" in name else os.path.realpath(Path(name).expanduser())).rstrip("/") + "/"
+
+    return plain(first).startswith(plain(second)) or plain(second).startswith(plain(first))
+
+
+def finished_files(folder: Location) -> list[str]:
+    """The relative paths of the results in `folder`, if the run that wrote them finished."""
     if folder.is_file() or not (folder / MANIFEST).exists():
         raise ClinstsError(f"{folder} is not an output folder of clinsts. Give the folder that was passed as --out.")
-    if not _read_manifest(folder).complete:
+    manifest = _read_manifest(folder)
+    if not manifest.complete:
         raise ClinstsError(f"The run that wrote {folder} did not finish. Run the same command again to finish it.")
-    return folder
+    return manifest.files
 
 
 @dataclass(frozen=True)
 class _Manifest:
     files: list[str]
-    complete: bool
+    complete: bool = False
+    finished_runs: int = 0
 
 
 def _read_manifest(folder: Location) -> _Manifest:
@@ -93,7 +107,7 @@ def _read_manifest(folder: Location) -> _Manifest:
             raise ClinstsError(
                 f"{folder} has format {content['format_version']}; this clinsts reads {FORMAT_VERSION}. Upgrade it."
             )
-        manifest = _Manifest(content["files"], content["complete"])
+        manifest = _Manifest(content["files"], content["complete"], int(content["finished_runs"]))
         if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in manifest.files):
             raise ValueError("a file outside the folder")
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -101,15 +115,11 @@ def _read_manifest(folder: Location) -> _Manifest:
     return manifest
 
 
-def _write_manifest(folder: Location, files: list[str], *, complete: bool) -> None:
-    content = {"format_version": FORMAT_VERSION, "complete": complete, "files": files}
-    (folder / MANIFEST).write_text(json.dumps(content, indent=1))
+def _write_manifest(folder: Location, manifest: _Manifest) -> None:
+    (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1))
 
 
-def _check(folder: Location, inputs: Iterable[str | Path], overwrite: bool) -> None:
-    for source in map(Location.parse, inputs):
-        if folder.contains(source) or source.contains(folder):
-            raise ClinstsError(f"The output {folder} overlaps the input {source}. Choose an --out apart from it.")
+def _check_free(folder: Location, overwrite: bool) -> None:
     if folder.is_file():
         raise ClinstsError(f"{folder} is a file. --out takes a new or empty folder.")
     if (folder / MANIFEST).exists():
@@ -117,7 +127,7 @@ def _check(folder: Location, inputs: Iterable[str | Path], overwrite: bool) -> N
             raise ClinstsError(
                 f"{folder} already holds output. Pass --overwrite to replace it, or choose another --out."
             )
-    elif set(folder.children()) - {"lost+found", ".DS_Store"}:
+    elif set(folder.children()) - {UNFINISHED, "lost+found", ".DS_Store"}:
         raise ClinstsError(
             f"{folder} already holds files that clinsts did not write, which even --overwrite leaves alone. "
             "Choose a new or empty folder for --out."
@@ -127,7 +137,7 @@ def _check(folder: Location, inputs: Iterable[str | Path], overwrite: bool) -> N
 @contextmanager
 def _claim(folder: Location) -> Iterator[None]:
     if not (folder / MANIFEST).exists():
-        _write_manifest(folder, [], complete=False)
+        _write_manifest(folder, _Manifest([]))
     with ExitStack() as stack:
         if folder.is_local:
             unfinished = Path(folder.path, UNFINISHED)
@@ -143,10 +153,10 @@ def _claim(folder: Location) -> Iterator[None]:
 
 def _publish(run: Location, folder: Location) -> None:
     """Moves the results up in place of the earlier ones. It can be interrupted and repeated at any point."""
-    results, plan = run / "results", run / "plan.json"
+    results, plan, manifest = run / "results", run / "plan.json", _read_manifest(folder)
     if not plan.exists():
-        names, earlier = results.files(), _read_manifest(folder).files
-        _write_manifest(folder, sorted({*names, *earlier}), complete=False)
+        names, earlier = results.files(), manifest.files
+        _write_manifest(folder, _Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
         for name in earlier:
             if (folder / name).is_file():
                 (folder / name).remove()
@@ -154,12 +164,12 @@ def _publish(run: Location, folder: Location) -> None:
             if not (folder / name).files():
                 (folder / name).remove()
         plan.write_text(json.dumps(names))
-    _write_manifest(folder, json.loads(plan.read_text()), complete=False)
     # Files at the top, such as a summary, go last: people take them as the sign that a run has finished.
     for at_top in (False, True):
         names = [name for name in results.files() if ("/" not in name) == at_top]
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(lambda name: (results / name).move_to(folder / name), names))
+    _write_manifest(folder, _Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
 
 
 def _discard(folder: Location) -> None:

@@ -1,0 +1,60 @@
+"""The Python API for a corpus. `clinsts` exports it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from clinsts.cluster.dedup import deduplicate_corpus
+from clinsts.dedup.deduplicator import Deduplicator
+from clinsts.errors import ClinstsError
+from clinsts.formats.options import NoteOptions
+
+
+def deduplicate(
+    input: str | Path | pa.Table,
+    out: str | Path,
+    *,
+    level: str = "semantic",
+    ontology: str | Path | None = None,
+    word_lists: str | Path | None = None,
+    protect: bool = True,
+    templates: bool = False,
+    model: str | Path | None = None,
+    models_dir: str | Path | None = None,
+    device: str | None = None,
+    model_workers: int | None = None,
+    note_options: NoteOptions | None = None,
+    address: str | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Does what `clinsts dedup` does, and returns the content of `summary.json`.
+
+    `input` is a file, folder, glob, URI or Arrow table, and `out` a folder or URI. Each other argument means what the
+    flag of its name means; `note_options` holds the flags for reading the input. After an interruption, the same
+    call resumes.
+    """
+    if model_workers is not None and model_workers < 1:
+        raise ClinstsError(f"--model-workers is {model_workers}. Give 1 or more.")
+    if device not in (None, "cpu", "cuda"):
+        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda; CUDA_VISIBLE_DEVICES chooses among GPUs.")
+    deduplicator = Deduplicator(
+        level,
+        ontology=ontology,
+        word_lists=word_lists,
+        protect=protect,
+        model=model,
+        models_dir=models_dir,
+        device=device,
+    )
+    return deduplicate_corpus(
+        input,
+        out,
+        deduplicator,
+        note_options or NoteOptions(),
+        count_templates=templates,
+        address=address or os.environ.get("RAY_ADDRESS") or None,
+        model_workers=model_workers,
+        overwrite=overwrite,
+    )

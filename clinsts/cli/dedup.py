@@ -1,0 +1,87 @@
+"""clinsts dedup and clinsts restore."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clinsts.cli import options
+from clinsts.cli.note_options import NotesInput, with_note_options
+from clinsts.dedup.spans import Level
+from clinsts.formats.options import NoteOptions
+
+_LevelFlag = Annotated[Level, typer.Option("--level", help="How alike a sentence must be to an earlier one to go.")]
+_WordLists = Annotated[
+    Path | None,
+    typer.Option("--word-lists", envvar="CLINSTS_WORD_LISTS", help="A folder of your site's additions to the lists."),
+]
+_Protect = Annotated[
+    bool, typer.Option("--protect/--no-protect", help="Keep allergies, code status and events even when repeated.")
+]
+_Templates = Annotated[
+    bool, typer.Option("--templates", help="Also mark text that five or more patients share. It removes nothing.")
+]
+_Device = Annotated[
+    str | None,
+    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
+]
+_ModelWorkers = Annotated[
+    int | None,
+    typer.Option("--model-workers", help="Ray actors that hold the models. Default: one a GPU, else one a CPU."),
+]
+
+
+@with_note_options
+def dedup(
+    input: NotesInput,
+    out: options.Out,
+    level: _LevelFlag = Level.semantic,
+    protect: _Protect = True,
+    templates: _Templates = False,
+    word_lists: _WordLists = None,
+    ontology: options.Ontology = None,
+    model: options.Model = None,
+    models_dir: options.ModelsDir = None,
+    device: _Device = None,
+    model_workers: _ModelWorkers = None,
+    address: options.Address = None,
+    overwrite: options.Overwrite = False,
+    *,
+    note_options: NoteOptions,
+) -> None:
+    """Remove what each patient's notes repeat from their earlier ones. After an interruption, run it again."""
+    from clinsts.api import deduplicate
+    from clinsts.dedup.corpus.layout import REPORT
+    from clinsts.formats.files import public_name
+
+    summary = deduplicate(
+        input,
+        out,
+        level=level,
+        ontology=ontology,
+        word_lists=word_lists,
+        protect=protect,
+        templates=templates,
+        model=model,
+        models_dir=models_dir,
+        device=device,
+        model_workers=model_workers,
+        note_options=note_options,
+        address=address,
+        overwrite=overwrite,
+    )
+    notes, patients = summary["counts"]["notes"], summary["counts"]["patients"]
+    typer.echo(f"Removed {summary['share_removed']:.1%} of the text of {notes:,} notes of {patients:,} patients.")
+    typer.echo(f"Report: {public_name(out).rstrip('/')}/{REPORT}")
+
+
+def restore(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="The output folder of clinsts dedup.")],
+    out: Annotated[str, typer.Option("--out", help="The Parquet file to write: a path or a URI.")],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Give back the original notes, character for character."""
+    from clinsts.dedup.corpus.restore import restore as restore_notes
+    from clinsts.formats.files import public_name
+
+    typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} notes to {public_name(out)}.")

@@ -1,0 +1,31 @@
+"""Completion markers, by which a run that was interrupted redoes only what is unfinished."""
+
+import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from clinsts.dedup.corpus.layout import Counts
+from clinsts.formats.location import Location
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Markers:
+    """One stage's. Each holds its item's counts, and is written after all the item's files."""
+
+    folder: Location
+
+    def run(self, work: Callable[[Item], Counts | None], numbered: tuple[int, Item]) -> Counts:
+        number, item = numbered
+        counts = work(item) or {}
+        (self.folder / str(number)).write_text(json.dumps(counts))
+        return counts
+
+    def finished(self) -> dict[int, Counts]:
+        names = self.folder.children()
+        with ThreadPoolExecutor(16) as pool:
+            texts = pool.map(lambda name: (self.folder / name).read_text(), names)
+            return {int(name): json.loads(text) for name, text in zip(names, texts, strict=True)}

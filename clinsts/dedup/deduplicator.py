@@ -1,0 +1,104 @@
+"""Deduplicate one patient's notes in memory."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from clinsts.dedup import limits
+from clinsts.dedup.judge import Judge
+from clinsts.dedup.propose import propose
+from clinsts.dedup.resolve import resolve
+from clinsts.dedup.rules import Rules
+from clinsts.dedup.spans import ChartNote, Level, Span, condense
+from clinsts.errors import ClinstsError
+from clinsts.models import pretrained
+from clinsts.ontology import Ontology, open_ontology
+
+
+class CondensedNote(NamedTuple):
+    note_id: str
+    text: str
+    """The original less the removed spans."""
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class Models:
+    """Where the models of the `semantic` level are. Picklable, unlike the models themselves."""
+
+    ontology: Ontology
+    bundle: Path | None
+    models_dir: Path | None
+    device: str | None
+
+    def load(self) -> Judge:
+        from clinsts.models.entailment import Entailment
+        from clinsts.models.scorer import Scorer
+
+        scorer = Scorer(self.bundle, ontology=self.ontology, models_dir=self.models_dir, device=self.device)
+        return Judge(scorer, Entailment(models_dir=self.models_dir, device=self.device))
+
+    def pretrained_folders(self) -> dict[str, Path]:
+        names = [pretrained.ENTAILMENT] if self.bundle else pretrained.REVISIONS
+        return {name: pretrained.locate(name, self.models_dir) for name in names}
+
+
+class Deduplicator:
+    """Holds the rules and models, so make one and use it for many charts. Its arguments are those of `deduplicate`."""
+
+    def __init__(
+        self,
+        level: str = "semantic",
+        *,
+        ontology: str | Path | None = None,
+        word_lists: str | Path | None = None,
+        protect: bool = True,
+        model: str | Path | None = None,
+        models_dir: str | Path | None = None,
+        device: str | None = None,
+    ) -> None:
+        if level not in Level.__members__:
+            raise ClinstsError(f"The level {level!r} is unknown. Use one of {', '.join(Level)}.")
+        if model and level != Level.semantic:
+            raise ClinstsError(f"--level {level} uses no model. Leave out --model, or use --level semantic.")
+        self.word_lists = _path(word_lists or os.environ.get("CLINSTS_WORD_LISTS"))
+        self.level, self.protect = Level(level), protect
+        self.ontology = open_ontology(ontology).snapshot()
+        self.rules = Rules(self.level, self.ontology, self.word_lists, protect)
+        semantic = self.level is Level.semantic
+        self.models = Models(self.ontology, _path(model), _path(models_dir), device) if semantic else None
+        self._judge: Judge | None = None
+
+    def deduplicate(self, notes: Iterable[str | ChartNote]) -> list[CondensedNote]:
+        """`notes` are one patient's, oldest first. A note given as plain text has its position as its id."""
+        if isinstance(notes, str):
+            raise ClinstsError("deduplicate takes a list of one patient's notes. Put the text in a list.")
+        chart = [ChartNote(str(i), note) if isinstance(note, str) else note for i, note in enumerate(notes)]
+        if len({note.note_id for note in chart}) < len(chart):
+            raise ClinstsError("Two notes have the same id. Give each its own.")
+        spans = []
+        if not limits.is_long_chart(len(chart), sum(len(note.text) for note in chart)):
+            for stretch in limits.stretches(chart):
+                spans += self._decide(stretch)
+        return condense_chart(chart, spans)
+
+    def _decide(self, notes: Sequence[ChartNote]) -> list[Span]:
+        proposal = propose(notes, self.rules)
+        if not (self.models and proposal.pairs):
+            return resolve(notes, proposal, [])
+        self._judge = self._judge or self.models.load()
+        return resolve(notes, proposal, self._judge.judge(proposal.pairs))
+
+
+def condense_chart(notes: Iterable[ChartNote], spans: Iterable[Span]) -> list[CondensedNote]:
+    by_note = defaultdict(list)
+    for span in spans:
+        by_note[span.note_id].append(span)
+    return [CondensedNote(note_id, condense(text, by_note[note_id]), by_note[note_id]) for note_id, text, _ in notes]
+
+
+def _path(path: str | Path | None) -> Path | None:
+    return Path(path).expanduser().absolute() if path else None
