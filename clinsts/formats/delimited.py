@@ -73,7 +73,7 @@ class DelimitedTable:
 
     def _repeats_header(self, cells: list[str]) -> bool:
         """Exports joined with `cat` do."""
-        return all(cell.strip("\ufeff \t") == name for cell, name in zip(cells, self.header, strict=False))
+        return all(cell.strip('\ufeff" \t') == name for cell, name in zip(cells, self.header, strict=False))
 
     def _quoting_advice(self) -> str:
         return f"Put text that holds {self.dialect.separator!r} or a line break in double quotes"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -154,7 +155,8 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
             return _parse_freely(text)
         else:  # dateutil would guess an order
             raise _UnreadableTime(f"has no recognisable year, month and day. {_ADVICE}")
-        return _parse_freely(text.replace(match[0], day.isoformat(), 1))
+        # On one fixed date, times of day repeat, and the cache spares dateutil's slow parsing.
+        return datetime.combine(day, _parse_freely(text.replace(match[0], "2000-01-01", 1)).timetz())
     except (ValueError, ArithmeticError):
         raise _UnreadableTime(f"is not a date. {_ADVICE}") from None
 
@@ -186,6 +188,7 @@ def _parse_number(text: str) -> datetime:
     raise _UnreadableTime(f"is a number with no known unit or start. Format the column as dates. {_ADVICE}")
 
 
+@lru_cache(maxsize=24 * 60 * 60)
 def _parse_freely(text: str) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)

@@ -56,7 +56,7 @@ SAVED = {
     "blank_rows.csv": as_csv([[], NAMES, ROWS[0], [], ["", "", "", ""], *ROWS[1:], [" "]]),
     "empty_columns.csv": as_csv([[*row, "", ""] for row in [NAMES, *ROWS]]),
     "padded.csv": "".join(", ".join('"' + c.replace('"', '""') + '"' for c in row) + "\n" for row in [NAMES, *ROWS]),
-    "joined.csv": as_csv([NAMES, ROWS[0]]) + "\ufeff" + as_csv([NAMES, *ROWS[1:]]),
+    "joined.csv": as_csv([NAMES, ROWS[0]]) + "\ufeff" + as_csv([NAMES, *ROWS[1:]], quoting=csv.QUOTE_ALL),
     "plain.jsonl": as_json_lines(ROWS),
     "windows.ndjson.gz": "\ufeff" + as_json_lines(ROWS).replace("\n", "\r\n\r\n"),
     "no_suffix": as_json_lines(ROWS),
