@@ -13,7 +13,7 @@ if [ ! -s "$classpath" ] || [ "$here/pom.xml" -nt "$classpath" ] || [ ! -f "$(cu
     touch "$classpath"
 fi
 
-# The quick compiler alone halves the start, and the graph is too small to gain from the other.
+# The graph is small and the runs are short, so the JVM is set up for a quick start.
 exec java -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
     --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.io=ALL-UNNAMED \
     --add-opens=java.base/sun.nio.ch=ALL-UNNAMED \

@@ -50,6 +50,8 @@ class Release:
 def read_release(source: Path, origin: str | None = None) -> Release:
     """`origin` is where the release came from, if `source` is only a download of it."""
     origin = origin or str(source)
+    if not source.exists():
+        raise ClinstsError(f"{origin} does not exist. {_REMEDY}")
     try:
         with ExitStack() as stack:
             archive = None if source.is_dir() else stack.enter_context(zipfile.ZipFile(source))

@@ -19,11 +19,12 @@ def drug_names(release: Release) -> dict[str, DrugName]:
     """Ingredients, salts, combinations, brands and their synonyms."""
     ingredients = _ingredients_by_concept(release)
     concepts = [(rxcui, release.concepts[rxcui]) for rxcui in ingredients]
-    generic_rxcuis = {
-        ingredients[rxcui]: rxcui
-        for rxcui, concept in concepts
-        if ingredients[rxcui] == (concept.name,) or (concept.type == "MIN" and len(ingredients[rxcui]) > 1)
-    }
+    generic_rxcuis: dict[tuple[str, ...], str] = {}
+    for rxcui, concept in concepts:
+        if concept.name == " / ".join(ingredients[rxcui]):
+            generic_rxcuis[ingredients[rxcui]] = rxcui
+        elif concept.type == "MIN":  # named after salts, or in another order
+            generic_rxcuis.setdefault(ingredients[rxcui], rxcui)
     drugs: dict[str, DrugName] = {}
     synonyms = defaultdict(set)
     for rxcui, concept in concepts:

@@ -51,21 +51,29 @@ def names_in_row(row: list[str]) -> Iterator[tuple[str, DrugName]]:
 def with_starter(release: LocalOntology) -> LocalOntology:
     """An RxNorm release with the starter formulary beside it. Where both have a name, the starter's entry stands."""
     base = starter()
-    # NLM respells an ingredient now and then; its RxCUI stays.
-    starter_spelling = {drug.rxcui: name for name, drug in base.drugs.items() if drug.kind == "ingredient"}
-    respelt = {
-        name: starter_spelling[drug.rxcui]
-        for name, drug in release.drugs.items()
-        if drug.kind == "ingredient" and starter_spelling.get(drug.rxcui, name) != name
-    }
+    renamed = _starter_names_for_ingredients(release)
+    rxcuis = {drug.ingredients: drug.rxcui for drug in base.drugs.values()}
     drugs = dict(release.drugs)
     for name, drug in release.drugs.items():
-        if not respelt.keys().isdisjoint(drug.ingredients):
-            ingredients = tuple(sorted({respelt.get(part, part) for part in drug.ingredients}))
-            kind: Kind = "synonym" if name in respelt else drug.kind
-            drugs[name] = drug._replace(ingredients=ingredients, kind=kind, same_as=None)
+        if not renamed.keys().isdisjoint(drug.ingredients):
+            ingredients = tuple(sorted({renamed.get(part, part) for part in drug.ingredients}))
+            kind: Kind = "synonym" if name in renamed else drug.kind
+            drugs[name] = DrugName(ingredients, rxcuis.get(ingredients, drug.rxcui), kind)
     classes = dict(base.ingredient_classes)
     for ingredient, names in release.ingredient_classes.items():
-        ingredient = respelt.get(ingredient, ingredient)
+        ingredient = renamed.get(ingredient, ingredient)
         classes[ingredient] = classes.get(ingredient, frozenset()) | names
     return LocalOntology(f"{release.version}+{base.version}", {**drugs, **base.drugs}, classes)
+
+
+def _starter_names_for_ingredients(release: LocalOntology) -> dict[str, str]:
+    """NLM respells an ingredient now and then, and lists a few twice (vitamin D3 and cholecalciferol)."""
+    by_name = {name: drug for name, drug in starter().drugs.items() if len(drug.ingredients) == 1}
+    by_rxcui = {drug.rxcui: drug for drug in by_name.values()}
+    return {
+        name: same.ingredients[0]
+        for name, drug in release.drugs.items()
+        if drug.kind == "ingredient"
+        and (same := by_rxcui.get(drug.rxcui) or by_name.get(name))
+        and same.ingredients != drug.ingredients
+    }
