@@ -1,6 +1,7 @@
 """Easy data augmentation (Wei and Zou 2019, as Li et al. 2021 use it): replace, insert or delete a few words.
 
-Only words on a list of everyday words are ever edited, so a medical name is spared without having to be recognised.
+Only listed everyday words that stand apart from other content words are edited, so a medical name is spared without
+having to be recognised.
 """
 
 import re
@@ -18,10 +19,11 @@ from clinsts.training.synonyms import find_wordnet, load_synonyms
 
 _EDITED_SHARE = 0.1  # Wei and Zou's alpha
 _ATTEMPTS_PER_VARIANT = 3
-# A whole lower-case word, or a capitalised one that opens the sentence and not a name or heading.
-_PLAIN_WORD = re.compile(r"(?<!\S)[a-z]+(?=[.,;!?]?(?:\s|$))|\A[A-Z][a-z]+(?= [a-z])")
+# A whole lower-case word, or a capitalised one that opens a sentence and is not a heading.
+_PLAIN_WORD = re.compile(r"(?<!\S)[a-z]+(?=[.,;!?]?(?:\s|$))|(?:\A|(?<=: ))[A-Z][a-z]+(?= [a-z])")
 _NEXT_WORD = re.compile(r"\s*(?:(?:an?|the|of|to)\s+)?\w*")
-_VOWELS = "aeiou"
+_BOUNDARY = re.compile(r"[\s.,;:!?]")
+_NEIGHBOURHOOD = 30  # characters
 
 _Word = re.Match[str]
 _Edit = tuple[int, int, str]
@@ -38,7 +40,9 @@ class Augmenter:
         facts = {word for word in synonyms if self._facts.find(word)}
         # A synonym of a fact ("lessen", "scarcely") is one too.
         self._synonyms = {word: others for word, others in synonyms.items() if facts.isdisjoint((word, *others))}
-        fillers = [word for row in read_rows("clinsts.training", "fillers.txt", 1) for word in split_cell(row[0])]
+        grammar = read_rows("clinsts.training", "grammar.txt", 2)
+        fillers = [word for kind, cell in grammar if kind == "filler" for word in split_cell(cell)]
+        self._grammar = {word for _, cell in grammar for word in split_cell(cell)}
         self._everyday_words = {*self._synonyms, *fillers}
 
     def augment_pairs(self, pairs: Pairs, factor: int = 10) -> Pairs:
@@ -87,8 +91,16 @@ class Augmenter:
             governed = _NEXT_WORD.match(text, end)
             end = governed.end() if governed else end
             held[start:end] = b"\1" * (end - start)
-        words = _PLAIN_WORD.finditer(text)
-        return [word for word in words if word[0].lower() in self._everyday_words and not held[word.start()]]
+        return [word for word in _PLAIN_WORD.finditer(text) if not held[word.start()] and self._is_everyday(word)]
+
+    def _is_everyday(self, word: _Word) -> bool:
+        spelling = word[0].lower()
+        if spelling not in self._everyday_words:
+            return False
+        if spelling in self._grammar:
+            return True
+        # With a capital it may be a name, such as Frank.
+        return word[0].islower() and self._grammar.issuperset(filter(None, _neighbours(word)))
 
     def _draw_edits(self, words: list[_Word], count: int, random: Random) -> list[_Edit]:
         """One of the three operations, at `count` places."""
@@ -107,12 +119,19 @@ class Augmenter:
         return edits
 
 
+def _neighbours(word: _Word) -> tuple[str, str]:
+    """The words before and after, in lower case; empty where punctuation or the sentence's end comes first."""
+    before = word.string[max(0, word.start() - _NEIGHBOURHOOD) : word.start()].rstrip().lower()
+    after = word.string[word.end() : word.end() + _NEIGHBOURHOOD].lstrip().lower()
+    return _BOUNDARY.split(before)[-1], _BOUNDARY.split(after)[0]
+
+
 def _fitting(synonyms: Sequence[str], place: _Word) -> Sequence[str]:
     """Those that can follow the "a" or "an" before `place`, if it has one."""
-    before = place.string[max(0, place.start() - 4) : place.start()].lower().split()[-1:]
-    if before not in (["a"], ["an"]):
+    before, _ = _neighbours(place)
+    if before not in ("a", "an"):
         return synonyms
-    return [synonym for synonym in synonyms if (synonym[0] in _VOWELS) == (before == ["an"])]
+    return [synonym for synonym in synonyms if (synonym[0] in "aeiou") == (before == "an")]
 
 
 def _deletion(word: _Word) -> _Edit:

@@ -45,8 +45,9 @@ def level_name(level: int) -> str:
 
 
 def is_worth_pairing(sentence: str) -> bool:
-    """Whether it says something, and is short enough to label."""
-    return len(sentence) <= _MOST_CHARACTERS and _FEWEST_WORDS <= len(_words(sentence)) <= _MOST_WORDS
+    """Whether it is short enough to label, and says more than a date or one value does."""
+    words = _words(sentence) if len(sentence) <= _MOST_CHARACTERS else []
+    return _FEWEST_WORDS <= len(words) <= _MOST_WORDS and sum(map(str.isalpha, words)) > 1
 
 
 def choose_shards(sentences: Sequence[str], shard_count: int, seed: int) -> _Indices:

@@ -52,19 +52,19 @@ def _wordnet_groups(folder: Path) -> Iterator[list[str]]:
     """
     try:
         usual_senses = _usual_senses(folder)
-        clinical_synsets, in_clinical_names = _clinical_vocabulary(folder)
+        clinical = _clinical_words(folder)
     except (ValueError, LookupError):
         raise ClinstsError(f"{folder} is not a whole WordNet 3 database. Install it again.") from None
     groups = defaultdict(list)
     for word, synset in usual_senses.items():
-        if synset and synset not in clinical_synsets and word not in in_clinical_names and _is_plain(word):
+        if synset and word not in clinical and _is_plain(word):
             groups[synset].append(word)
     irregular = {part: {row[-1] for row in _rows(folder / f"{part}.exc")} for part in ("noun", "verb")}
     for synset, words in groups.items():
         yield words
         for ending in {"noun": ["s"], "verb": ["s", "ed", "ing"]}.get(synset.part, []):
             forms = [_inflect(word, ending) for word in words if word not in irregular[synset.part]]
-            yield [form for form in forms if form not in usual_senses and form not in in_clinical_names]
+            yield [form for form in forms if form not in usual_senses and form not in clinical]
 
 
 def _usual_senses(folder: Path) -> dict[str, _Synset | None]:
@@ -88,18 +88,17 @@ def _usual_senses(folder: Path) -> dict[str, _Synset | None]:
     return senses
 
 
-def _clinical_vocabulary(folder: Path) -> tuple[set[_Synset], set[str]]:
-    """The clinical synsets, and the words that clinical names are made of: "small" is in "small intestine"."""
-    synsets, words = set(), set()
+def _clinical_words(folder: Path) -> set[str]:
+    """The words with any clinical sense, however rare elsewhere: in a note, "discharge" and "culture" have it."""
+    words = set()
     for part in set(_PARTS_OF_SPEECH.values()):
         for line in _lines(folder / f"data.{part}"):
-            offset, lexicographer_file, _, word_count, rest = line.split(" ", 4)
+            _, lexicographer_file, _, word_count, rest = line.split(" ", 4)
             definition = rest.partition("|")[2].partition('"')[0]
             if lexicographer_file in _CLINICAL_FILES or _CLINICAL_GLOSS.search(definition):
-                synsets.add(_Synset(part, offset))
                 names = rest.lower().split()[: 2 * int(word_count, 16) : 2]
-                words.update(word for name in names if part == "noun" and "_" in name for word in name.split("_"))
-    return synsets, words
+                words.update(name.partition("(")[0] for name in names)
+    return words
 
 
 def _is_plain(word: str) -> bool:

@@ -20,7 +20,10 @@ FACTS = [
     *("no trouble", "not helpful", "doesn't want", "denies the problem", "without difficulty", "unable to recall"),
     *("left side", "right area", "bilateral concerns", "upper region"),
 ]
-MEDICAL_NAMES = ["small bowel", "heart attack", "shortness of breath", "complete blood count", "Graves disease"]
+MEDICAL_NAMES = [
+    *("small bowel", "heart attack", "complete blood count", "house dust mite", "essential tremor", "hard palate"),
+    *("contact dermatitis", "Holter monitor", "assisted living", "community acquired pneumonia", "review of systems"),
+]
 SENTENCE = "She reports that the problem usually occurs quickly, so we also discussed options with the doctor."
 EVERYDAY = re.findall("[a-z]+", SENTENCE.lower())
 
@@ -68,7 +71,7 @@ def test_any_text_gives_distinct_edits_that_are_not_empty(augmenter, noise):
 
 @pytest.mark.parametrize("word", ["scarcely", "lessen", "cease", "twice", "likely", "lessened", "unclean"])
 def test_words_that_amount_to_a_fact_are_left_alone(augmenter, word):
-    assert augmenter.variants(f"{word} xyz", 9) == []
+    assert augmenter.variants(f"{word} and xyz", 9) == []
 
 
 def test_the_papers_prescription_is_left_as_it_is(augmenter):
@@ -78,13 +81,17 @@ def test_the_papers_prescription_is_left_as_it_is(augmenter):
 
 
 def test_all_three_operations_occur(augmenter):
-    variants = augmenter.variants("Physician xyz today.", 20)
-    assert {"Doctor xyz today.", "Doctor physician xyz today.", "xyz today."} <= set(variants)
+    variants = augmenter.variants("Ask a physician and xyz.", 20)
+    assert set(variants) == {"Ask a doctor and xyz.", "Ask a doctor physician and xyz.", "Ask a and xyz."}
+
+
+def test_a_name_that_is_also_a_word_stays(augmenter):
+    assert augmenter.variants("Frank and John met.", 9) == []
 
 
 def test_an_article_still_fits_its_word(augmenter):
-    variants = augmenter.variants("Gout, an option xyz", 20)
-    assert "Gout, an alternative xyz" in variants
+    variants = augmenter.variants("Gout, an option for xyz", 20)
+    assert "Gout, an alternative for xyz" in variants
     assert not any("an choice" in variant for variant in variants)
 
 
@@ -112,7 +119,9 @@ def test_wordnet_gives_common_senses_with_their_inflections_and_nothing_clinical
     assert found["attorney"] == ("lawyer",)
     assert found["attorneys"] == ("lawyers",)
     assert "corroborated" in found["substantiated"]
-    assert found.keys().isdisjoint({"agility", "pain", "stomach", "small", "attack", "surgery", "alcohol", "buyed"})
+    assert found.keys().isdisjoint(
+        {"agility", "pain", "stomach", "discharge", "culture", "attack", "surgery", "alcohol", "buyed"}
+    )
 
 
 def test_without_wordnet_the_built_in_list_serves(lexicon, monkeypatch, tmp_path):
@@ -120,7 +129,7 @@ def test_without_wordnet_the_built_in_list_serves(lexicon, monkeypatch, tmp_path
     augmenter = Augmenter(lexicon, seed=0)
     assert augmenter.wordnet is None
     assert len(augmenter.variants(SENTENCE, 9)) == 9
-    assert augmenter.variants("attorney xyz", 9) == []
+    assert augmenter.variants("attorney and xyz", 9) == []
 
 
 def write_wordnet(folder: Path):
@@ -137,7 +146,7 @@ def write_wordnet(folder: Path):
 
 def test_a_named_folder_is_read_and_rare_words_are_left_out(lexicon, tmp_path):
     write_wordnet(tmp_path / "dict")
-    assert set(Augmenter(lexicon, 0, tmp_path).variants("xyz sofas.", 9)) == {"xyz couches.", "xyz couches sofas."}
+    assert set(Augmenter(lexicon, 0, tmp_path).variants("On sofas.", 9)) == {"On couches.", "On couches sofas."}
 
 
 def test_a_folder_that_is_not_a_whole_wordnet_is_refused(lexicon, tmp_path):

@@ -88,7 +88,14 @@ def test_a_level_that_runs_out_leaves_its_share_to_the_others():
 
 @pytest.mark.parametrize(
     ("sentence", "worth"),
-    [("Lisinopril 10 mg", True), ("No fever.", False), ("--- *** ___", False), ("word " * 61, False)],
+    [
+        ("Lisinopril 10 mg", True),
+        ("No fever.", False),
+        ("1989-01-16", False),
+        ("BP 120/80", False),
+        ("--- *** ___", False),
+        ("word " * 61, False),
+    ],
 )
 def test_which_sentences_are_paired(sentence, worth):
     assert is_worth_pairing(sentence) == worth
