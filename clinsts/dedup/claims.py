@@ -1,156 +1,148 @@
-"""What a sentence asserts, reduced to what a comparison needs: its terms, their polarity, its tense and person."""
+"""What a sentence asserts, reduced to what a comparison needs: its terms, their polarity, its tense."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
+from clinsts.dedup.grammar import PUNCTUATION, Grammar, Polarity
 from clinsts.dedup.wording import Wording
 from clinsts.text.spelling import lower_tokens
-from clinsts.text.stems import stem_of
+from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens
-from clinsts.text.wordlists import read_rows, split_cell
 
-PUNCTUATION = frozenset(",;:()[]!")
-PERSONS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
-_LOOSE = ("",)
-_BEFORE_INFINITIVE = frozenset(("to", "did", "not", "will", "would", "can", "could", "may", "might", "should"))
+
+class Weight(IntEnum):
+    """What it costs if the other sentence lacks a word."""
+
+    LOOSE = 0
+    GENERAL = 1
+    FACT = 2
 
 
 class Term(NamedTuple):
-    name: str
-    """A stem, or the name of its group of synonyms."""
+    stem: str
+    senses: frozenset[str]
+    """Its root, and each group of synonyms that it is in, alone or as part of a phrase."""
+    weight: Weight
+    polarity: Polarity
     ending: str
-    negated: bool
-    is_loose: bool
-    """Whether the other sentence may do without it."""
+    """As in `Stem`, but "verb" for a bare word that may be one, and "" where the ending tells no tense."""
+    is_plural: bool
     item: int
-    """Which item of a list it stands in, counting commas, "and" and "or"."""
-
-
-class Claim(NamedTuple):
-    wording: Wording
-    plain: Tokens
-    """The words without fillers and punctuation."""
-    terms: tuple[Term, ...]
-    ordered: tuple[Tokens, ...]
-    """Kinds of fact whose order counts: quantities with their units, symbols, drugs, sides."""
-    has_negation: bool
-    tenses: frozenset[str]
+    """Which item of a list it stands in."""
 
 
 class ClaimReader:
     def __init__(
-        self, lists: dict[str, frozenset[str]], directions: frozenset[str], site_folder: Path | None = None
+        self, lists: dict[str, frozenset[str]], synonyms: dict[Tokens, list[str]], directions: frozenset[str]
     ) -> None:
+        self.grammar = Grammar(lists)
         self._lists = lists
         self._directions = directions
-        self._negations = Phrases({lower_tokens(phrase): () for phrase in lists["negation"]})
-        meanings = {_stems(lower_tokens(phrase)): _LOOSE for phrase in lists["loose"] | lists["filler"]}
-        for name, entries in read_rows("clinsts.dedup", "synonyms.txt", 2, site_folder):
-            group = (" ".join(_stems(lower_tokens(name))),)
-            meanings |= {_stems(lower_tokens(phrase)): group for phrase in (name, *split_cell(entries))}
-        self.known_names = frozenset(name for stems, (name,) in meanings.items() for name in (name, *stems[:1]))
-        self._meanings = Phrases({stems: meaning for stems, meaning in meanings.items() if stems})
+        senses = defaultdict(list, {stems: [f"={name}" for name in names] for stems, names in synonyms.items()})
+        weights = {Weight.LOOSE: lists["loose"] | lists["filler"] | lists["negation"], Weight.GENERAL: lists["general"]}
+        for weight, phrases in weights.items():
+            for phrase in phrases:
+                senses[stems_of(lower_tokens(phrase))].append(weight.name)
+        self._senses = Phrases({stems: tuple(names) for stems, names in senses.items() if stems})
+        countless = {stem_of(word).stem for word in lists["countless"]}
+        self._countless = countless | {stems[0] for stems in senses if len(stems) == 1}
 
-    def read(self, wording: Wording) -> Claim:
+    def read(self, wording: Wording) -> "Claim":
+        return Claim(wording, self)
+
+    def terms(self, words: Tokens, polarities: Sequence[Polarity]) -> Iterator[Term]:
+        stems, item = stems_of(words), 0
+        senses: list[set[str]] = [set() for _ in words]
+        for start, end, names in self._senses.occurrences(stems):
+            for index in range(start, end):
+                senses[index].update(names)
+        for index, word in enumerate(words):
+            item += word in (",", ";", "and", "or", "/")
+            if word in PUNCTUATION or word == "/":
+                continue
+            weight = min((weight for weight in Weight if weight.name in senses[index]), default=Weight.FACT)
+            if self.grammar.is_letter_name(words, index) or (word == "or" and polarities[index] is Polarity.AFFIRMED):
+                weight = Weight.FACT
+            elif word == "or":
+                weight = Weight.LOOSE
+            meanings = frozenset((root_of(stems[index]), stems[index], *senses[index])).difference(Weight.__members__)
+            ending = stem_of(word).ending
+            is_plural = ending == "s" and stems[index] not in self._countless
+            tense = "" if self.grammar.is_nominal(words, index) else ending or "verb"
+            yield Term(stems[index], meanings, weight, polarities[index], tense, is_plural, item)
+
+    def ordered(self, wording: Wording, terms: Sequence[Term]) -> tuple[Tokens, ...]:
+        facts = {term.stem for term in terms if term.weight is Weight.FACT}
         words = wording.words
-        negated = list(self._negated(words))
-        ordered = (
-            tuple(self._quantities(words)),
-            tuple(word for word in words if not word[0].isalnum() and word not in PUNCTUATION and word != "/"),
+        return (
+            tuple(self._quantities(wording)),
+            tuple(word for word in words if not word[0].isalnum() and word in facts and word not in "<>"),
             wording.drugs,
-            tuple(word for word in words if word in self._lists["side"]),
+            tuple(word for word in words if word in self._lists["side"] and stem_of(word).stem in facts),
         )
-        has_negation = any(self._negations.match(words, index) for index in range(len(words)))
-        terms = tuple(self._terms(words, negated))
-        return Claim(wording, tuple(self._plain(words, negated)), terms, ordered, has_negation, self._tenses(words))
 
-    def _negated(self, words: Tokens) -> Iterator[bool]:
-        negated = False
+    def _quantities(self, wording: Wording) -> Iterator[str]:
+        words = wording.words
         for index, word in enumerate(words):
-            before = words[index - 1] if index else ""
-            opens_clause = before in (",", "and") and word in self._lists["clause start"]
-            answers = word == "," and before == "no"
-            if opens_clause or answers or word in self._lists["clause end"]:
-                negated = False
-            yield negated
-            if self._negations.match(words, index):
-                negated = True
-
-    def _plain(self, words: Tokens, negated: Sequence[bool]) -> Iterator[str]:
-        for index, word in enumerate(words):
-            if word in self._lists["filler"] and not self._is_letter_name(words, index):
-                continue
-            if word in ("was", "were") and self._is_passive(words, index):
-                continue
-            # Between numbers, punctuation is part of the value: 1:2, 1,5, 2 (3).
-            if word in PUNCTUATION and not (word != "," and _between_numbers(words, index)):
-                continue
-            word = "has" if word == "have" else word.replace("'", "")
-            yield f"not {word}" if negated[index] else word
-
-    def _is_letter_name(self, words: Tokens, index: int) -> bool:
-        """The A of "hepatitis A" and the I of "stage I" are no fillers, nor the AM of "8 AM" or the HER of "HER2"."""
-        word, before = words[index], words[index - 1] if index else ""
-        after = words[index + 1] if index + 1 < len(words) else ""
-        if word == "am":
-            return "i" not in (before, after)
-        if word == "her":
-            return after == "2"
-        return word in ("a", "i") and (before in self._lists["lettered"] or before[:1].isdigit() or not after.isalnum())
-
-    def _is_passive(self, words: Tokens, index: int) -> bool:
-        following = [word for word in words[index + 1 : index + 4] if word not in ("also", "not", "then", "last")]
-        return bool(following) and _is_past(following[0]) and following[0] not in self._lists["state"]
-
-    def _terms(self, words: Tokens, negated: Sequence[bool]) -> Iterator[Term]:
-        stems, index, item = _stems(words), 0, 0
-        while index < len(words):
-            word = words[index]
-            end, (name,) = self._meanings.match(stems, index) or (index + 1, (stems[index],))
-            if word in (",", ";", "and", "or", "/"):
-                item += 1
-            if word == "or" and not negated[index]:
-                yield Term(word, "", False, False, item)
-            elif word not in PUNCTUATION and word not in ("or", "/", "and"):
-                if self._is_letter_name(words, index):
-                    name = word
-                elif name == stems[index] and (negation := self._negations.match(words, index)):
-                    end, name = negation[0], ""
-                ending = "" if index and words[index - 1] in _BEFORE_INFINITIVE else stem_of(word).ending or "base"
-                yield Term(name or stems[index], ending, negated[end - 1] or word == "unable", not name, item)
-            index = end
-
-    def _quantities(self, words: Tokens) -> Iterator[str]:
-        for index, word in enumerate(words):
-            if word in self._directions:
+            if wording.drugs and word in self._directions:
                 yield word
-            elif word[0].isdigit():
+            elif word[0].isdigit() and word != "1st":
                 # "to 10 mg" is not "10 mg", nor "in 2 weeks" "for 2 weeks".
-                is_measure = not self._lists["measure"].isdisjoint(words[index + 1 : index + 2])
-                if index and words[index - 1] in self._lists["relation"] and (is_measure or words[index - 1] != "in"):
-                    yield words[index - 1]
+                before, after = words[index - 1] if index else "", words[index + 1 : index + 2]
+                measure = [unit for unit in after if unit in self._lists["measure"]]
+                if (before in self._lists["relation"] and (measure or before != "in")) or _is_ratio(words, index):
+                    yield before
                 yield word
-
-    def _tenses(self, words: Tokens) -> frozenset[str]:
-        tenses = set()
-        for index, word in enumerate(words):
-            is_perfect = not {"has", "have"}.isdisjoint(words[max(0, index - 3) : index])
-            if word in self._lists["present"]:
-                following = words[index + 1 : index + 4]
-                tenses.add("perfect" if word in ("has", "have") and any(map(_is_past, following)) else "present")
-            elif word in self._lists["past"] and not is_perfect:
-                tenses.add("passive" if word in ("was", "were") and self._is_passive(words, index) else "past")
-        return frozenset(tenses)
+                yield from measure
 
 
-def _stems(words: Tokens) -> Tokens:
-    return tuple(stem_of(word).stem for word in words)
+class Claim:
+    """Its parts are worked out on first use, as most comparisons end early."""
+
+    def __init__(self, wording: Wording, reader: ClaimReader) -> None:
+        self.wording = wording
+        self.words = wording.words
+        self._reader = reader
+
+    @cached_property
+    def polarities(self) -> list[Polarity]:
+        return self._reader.grammar.polarities(self.words)
+
+    @cached_property
+    def plain(self) -> Tokens:
+        return tuple(self._reader.grammar.plain_words(self.words, self.polarities))
+
+    @cached_property
+    def tenses(self) -> frozenset[str]:
+        return self._reader.grammar.tenses(self.words)
+
+    @cached_property
+    def has_negation(self) -> bool:
+        return self._reader.grammar.has_negation(self.words)
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(self._reader.terms(self.words, self.polarities))
+
+    @cached_property
+    def ordered(self) -> tuple[Tokens, ...]:
+        """The kinds of fact whose order counts: quantities with their units, symbols, drugs, sides."""
+        return self._reader.ordered(self.wording, self.terms)
+
+    @cached_property
+    def stems(self) -> Counter[str]:
+        return Counter(term.stem for term in self.terms)
+
+    def counterparts(self, term: Term, other: "Claim") -> list[Term]:
+        """The terms of `other` that say what our `term` says: the same word, else synonyms that we lack."""
+        if term.stem in other.stems:
+            return [theirs for theirs in other.terms if theirs.stem == term.stem]
+        synonyms = (theirs for theirs in other.terms if not theirs.senses.isdisjoint(term.senses))
+        return [theirs for theirs in synonyms if other.stems[theirs.stem] > self.stems[theirs.stem]]
 
 
-def _is_past(word: str) -> bool:
-    return stem_of(word).ending == "ed" or word in ("born", "done", "been", "had", "put", "set", "hit")
-
-
-def _between_numbers(words: Tokens, index: int) -> bool:
-    return 0 < index < len(words) - 1 and words[index - 1][0].isdigit() and words[index + 1][0].isdigit()
+def _is_ratio(words: Tokens, index: int) -> bool:
+    return index > 1 and words[index - 1] in ":/" and words[index - 2][0].isdigit()

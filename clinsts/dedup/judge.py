@@ -45,7 +45,7 @@ class Judge:
         return self._forward([(later, earlier) for earlier, later in pairs])
 
     def _similarity(self, pairs: Sequence[Pair]) -> list[float | None]:
-        return [None if result.truncated else result.score for result in self._scorer.explain(pairs)]
+        return [None if result.truncated else result.score for result in self._scorer.predict(pairs)]
 
 
 def _passing(

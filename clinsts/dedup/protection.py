@@ -22,7 +22,7 @@ class Protection:
 
     def covers(self, text: str, is_heading: bool, names_drug: bool) -> bool:
         """`text` is in lower case."""
-        found = set(self._phrases.find(_letters(text)))
+        found = self._phrases.find(_letters(text))
         return bool(found) and (
             "topic" in found
             or ("heading" in found and is_heading)

@@ -7,6 +7,7 @@ from pathlib import Path
 from clinsts.dedup.claims import ClaimReader
 from clinsts.dedup.protection import Protection
 from clinsts.dedup.spans import Level
+from clinsts.dedup.synonyms import read_synonyms
 from clinsts.dedup.veto import Veto
 from clinsts.dedup.wording import WordingReader
 from clinsts.errors import ClinstsError
@@ -32,9 +33,10 @@ class Rules:
         self.vocabulary = Vocabulary(word_lists)
         self.protection = Protection(word_lists) if protect else None
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
-        self.wordings = WordingReader(Lexicon(ontology), lists, word_lists)
-        self.claims = ClaimReader(lists, self.wordings.directions, word_lists)
-        self.veto = Veto(lists, self.vocabulary.relatives, self.claims.known_names)
+        synonyms = read_synonyms(word_lists)
+        self.wordings = WordingReader(Lexicon(ontology), lists, synonyms, word_lists)
+        self.claims = ClaimReader(lists, synonyms, self.wordings.directions)
+        self.veto = Veto(lists, self.vocabulary.relatives)
 
 
 def _fingerprint(settings: str, word_lists: Path | None) -> str:

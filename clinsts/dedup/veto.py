@@ -1,15 +1,20 @@
 """Compares two claims by rules alone. Any difference that is not known to be harmless vetoes removal."""
 
-from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from clinsts.dedup.claims import PERSONS, Claim, Term
+from clinsts.dedup.claims import Claim, Term, Weight
+from clinsts.dedup.grammar import Polarity
 from clinsts.text.stems import stem_of
 from clinsts.text.tokens import Tokens
 
+MOST_GENERAL_WORDS = 5
+"""How many general words the two sentences together may have without a counterpart."""
+
+_GENDERS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
 _SUBJECTS = {"he": "patient", "she": "patient", "patient": "patient", "i": "clinician", "we": "clinician"}
-_PIVOTS = frozenset(("to", "for", "with", "of", "than", "on", "in", "into", "over"))
+_PIVOTS = frozenset(stem_of(word).stem for word in ("than", "because", "due", "cause"))
+_PASTS = frozenset(("past", "passive"))
 
 
 class Likeness(Enum):
@@ -20,60 +25,68 @@ class Likeness(Enum):
 
 
 class Veto:
-    def __init__(self, lists: dict[str, frozenset[str]], relatives: frozenset[str], inflecting: frozenset[str]) -> None:
+    def __init__(self, lists: dict[str, frozenset[str]], relatives: frozenset[str]) -> None:
         self._relatives = relatives
         self._reporting = frozenset(stem_of(word).stem for word in lists["reporting"])
-        self._inflecting = inflecting | {stem_of(word).stem for word in lists["countless"]}
 
     def compare(self, a: Claim, b: Claim) -> Likeness:
-        if _other_brand(a, b) or self._other_person(a, b) or _other_tense(a, b):
+        if _other_brand(a, b) or self._other_person(a, b):
             return Likeness.CHANGED
-        if a.plain == b.plain and not _other_voice(a, b):
-            return Likeness.EQUIVALENT
-        if a.ordered != b.ordered or a.has_negation != b.has_negation or _facts(a) != _facts(b):
-            return Likeness.CHANGED
-        if self._other_ending(a, b) or self._other_ending(b, a) or _other_voice(a, b) or _roles_swapped(a, b):
-            return Likeness.CHANGED
-        return Likeness.REWORDED
+        if a.plain == b.plain:
+            return Likeness.CHANGED if _other_tense(a, b) or _other_speaker(a, b) else Likeness.EQUIVALENT
+        differs = (
+            a.wording.drugs != b.wording.drugs
+            or a.has_negation != b.has_negation
+            or a.ordered != b.ordered
+            or _adds_fact(a, b)
+            or _adds_fact(b, a)
+            or _unmatched_general(a, b) + _unmatched_general(b, a) > MOST_GENERAL_WORDS
+            or _other_tense(a, b)
+            or self._only_past(a, b)
+            or self._only_past(b, a)
+            or _roles_swapped(a, b)
+        )
+        return Likeness.CHANGED if differs else Likeness.REWORDED
 
     def _other_person(self, a: Claim, b: Claim) -> bool:
-        genders = [{PERSONS[word] for word in claim.wording.words if word in PERSONS} for claim in (a, b)]
-        if all(genders) and genders[0] != genders[1]:
+        ours, theirs = ({_GENDERS[word] for word in claim.words if word in _GENDERS} for claim in (a, b))
+        if ours and theirs and ours != theirs:
             return True
-        subjects = [[word for word in claim.wording.words if word in _SUBJECTS] for claim in (a, b)]
-        if not self._relatives.isdisjoint(a.wording.words):
-            # In "His wife says she fell", no pronoun is a filler.
-            return subjects[0][a.wording.words[0] == "patient" :] != subjects[1][b.wording.words[0] == "patient" :]
-        openers = [_SUBJECTS.get(_opener(claim.wording.words)) for claim in (a, b)]
-        return a.plain == b.plain and all(openers) and openers[0] != openers[1]
+        # In "His wife says she fell", no pronoun is a filler.
+        return not self._relatives.isdisjoint(a.words) and _later_subjects(a) != _later_subjects(b)
 
-    def _other_ending(self, a: Claim, b: Claim) -> bool:
-        """Whether `a` has a past or a plural where `b` has none: "stopped" and "stop", "knees" and "knee"."""
-        endings: dict[str, set[str]] = {}
-        for term in b.terms:
-            endings.setdefault(term.name, set()).add(term.ending)
-        for term in a.terms:
-            theirs = endings.get(term.name)
-            if term.name in self._reporting or not theirs:
-                continue
-            if term.ending == "ed" and theirs <= {"base", "s"} and not self._own_past(b, a):
+    def _only_past(self, a: Claim, b: Claim) -> bool:
+        """Whether `a` puts in the past what `b` does not: "stopped" and "stop", "had a rash" and "rash"."""
+        their_pasts = self._own_pasts(b, a)
+        for term in self._own_pasts(a, b):
+            endings = {other.ending for other in a.counterparts(term, b)}
+            if endings and endings <= {"verb", "s"} and not (their_pasts or b.tenses & _PASTS):
                 return True
-            if term.ending == "s" and theirs == {"base"} and not term.negated and term.name not in self._inflecting:
-                return True
-        return self._own_past(a, b) and not self._own_past(b, a) and not b.tenses & {"past", "perfect", "passive"}
+        is_past = "past" in a.tenses or bool(self._own_pasts(a, b))
+        return is_past and not (any(term.ending == "ed" for term in b.terms) or b.tenses - {"present"})
 
-    def _own_past(self, a: Claim, b: Claim) -> bool:
-        """Whether `a` marks the past by more than the words in -ed that it shares with `b`."""
-        shared = {term.name for term in b.terms if term.ending == "ed"} | self._reporting
-        return "past" in a.tenses or any(term.ending == "ed" and term.name not in shared for term in a.terms)
+    def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
+        pasts = (term for term in a.terms if term.ending == "ed" and term.stem not in self._reporting)
+        return [term for term in pasts if all(other.ending != "ed" for other in a.counterparts(term, b))]
 
 
-def _opener(words: Tokens) -> str:
-    return words[1] if words[0] == "the" and len(words) > 1 else words[0]
+def _opener(claim: Claim) -> int:
+    return int(claim.words[:1] == ("the",))
 
 
-def _facts(claim: Claim) -> set[tuple[str, bool]]:
-    return {(term.name, term.negated) for term in claim.terms if not term.is_loose}
+def _subject(claim: Claim) -> str | None:
+    return _SUBJECTS.get("".join(claim.words[_opener(claim) :][:1]))
+
+
+def _later_subjects(claim: Claim) -> list[str]:
+    return [word for word in claim.words[_opener(claim) + 1 :] if word in ("he", "she", "patient")]
+
+
+def _other_speaker(a: Claim, b: Claim) -> bool:
+    """Whether one is "He advised" and the other "I advised" or "He was advised"."""
+    if not (_subject(a) and _subject(b)):
+        return False
+    return _subject(a) != _subject(b) or ("passive" in a.tenses) != ("passive" in b.tenses)
 
 
 def _other_brand(a: Claim, b: Claim) -> bool:
@@ -83,26 +96,36 @@ def _other_brand(a: Claim, b: Claim) -> bool:
 
 def _other_tense(a: Claim, b: Claim) -> bool:
     only_a, only_b = a.tenses - b.tenses, b.tenses - a.tenses
-    pasts = {"past", "passive"}
-    return bool(("present" in only_a and only_b & pasts) or ("present" in only_b and only_a & pasts))
+    return bool(("present" in only_a and only_b & _PASTS) or ("present" in only_b and only_a & _PASTS))
 
 
-def _other_voice(a: Claim, b: Claim) -> bool:
-    """Whether one is "He hit" and the other "He was hit"."""
-    both_have_subjects = all(_opener(claim.wording.words) in _SUBJECTS for claim in (a, b))
-    return both_have_subjects and a.plain == b.plain and ("passive" in a.tenses) != ("passive" in b.tenses)
+def _adds_fact(a: Claim, b: Claim) -> bool:
+    facts = (term for term in a.terms if term.weight is Weight.FACT)
+    return not all(any(_agrees(term, other) for other in a.counterparts(term, b)) for term in facts)
+
+
+def _agrees(term: Term, other: Term) -> bool:
+    if {term.polarity, other.polarity} == {Polarity.AFFIRMED, Polarity.NEGATED}:
+        return False
+    # "Nodules" are not a "nodule", though "no nodules" is "no nodule".
+    is_singular_there = other.stem == term.stem and other.ending in ("", "verb") and not other.is_plural
+    return not (term.is_plural and is_singular_there and term.polarity is Polarity.AFFIRMED)
+
+
+def _unmatched_general(a: Claim, b: Claim) -> int:
+    return sum(term.weight is Weight.GENERAL and not a.counterparts(term, b) for term in a.terms)
 
 
 def _roles_swapped(a: Claim, b: Claim) -> bool:
-    """Whether two terms changed places around a third: "X for pain, Y for fever" and "X for fever, Y for pain".
+    """Whether two facts changed places around a third: "X for pain, Y for fever" and "X for fever, Y for pain".
 
-    Moving a clause never reverses three terms. Reordering a list may, and is allowed.
+    Moving a clause never reverses three facts. Reordering a list may, and is allowed.
     """
-    ours, theirs = _landmarks(a), _landmarks(b)
-    places = {term.name: place for place, term in enumerate(theirs)}
-    order = [places[term.name] for term in ours if term.name in places]
+    shared = set(_landmarks(a)) & set(_landmarks(b))
+    ours, theirs = ([term for term in claim.terms if term.stem in shared] for claim in (a, b))
+    places = {term.stem: place for place, term in enumerate(theirs)}
     highest = highest_overtaken = -1
-    for place in order:
+    for place in (places[term.stem] for term in ours):
         if place < highest_overtaken:
             return not _same_items(ours, theirs)
         if place < highest:
@@ -111,17 +134,16 @@ def _roles_swapped(a: Claim, b: Claim) -> bool:
     return False
 
 
-def _landmarks(claim: Claim) -> list[Term]:
-    terms = [term for term in claim.terms if not term.is_loose or term.name in _PIVOTS]
-    counts = Counter(term.name for term in terms)
-    return [term for term in terms if counts[term.name] == 1]
+def _landmarks(claim: Claim) -> list[str]:
+    unique = (term for term in claim.terms if claim.stems[term.stem] == 1)
+    return [term.stem for term in unique if term.weight is Weight.FACT or term.stem in _PIVOTS]
 
 
 def _same_items(ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
     """Whether, between a common start and end, both list the same items."""
-    while ours and theirs and ours[0].name == theirs[0].name:
+    while ours and ours[0].stem == theirs[0].stem:
         ours, theirs = ours[1:], theirs[1:]
-    while ours and theirs and ours[-1].name == theirs[-1].name:
+    while ours and ours[-1].stem == theirs[-1].stem:
         ours, theirs = ours[:-1], theirs[:-1]
     return _items(ours) == _items(theirs)
 
@@ -129,5 +151,5 @@ def _same_items(ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
 def _items(terms: Sequence[Term]) -> set[Tokens]:
     items: dict[int, list[str]] = {}
     for term in terms:
-        items.setdefault(term.item, []).append(term.name)
+        items.setdefault(term.item, []).append(term.stem)
     return set(map(tuple, items.values()))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clinsts.medications.directions import direction_spellings
 from clinsts.medications.lexicon import Lexicon, Mention
 from clinsts.text.spelling import Speller, lower_tokens
-from clinsts.text.stems import stem_of
+from clinsts.text.stems import stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens
 
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
@@ -19,12 +19,18 @@ class Wording(NamedTuple):
     drugs: Tokens
     """Ingredients, in the order of the text."""
     brands: frozenset[tuple[str, str]]
-    """The generic name and the brand, for each brand that `words` spells as its generic."""
+    """Pairs of a drug and the name that it was given, where two such names would be two products."""
     topic: frozenset[str]
 
 
 class WordingReader:
-    def __init__(self, lexicon: Lexicon, lists: dict[str, frozenset[str]], site_folder: Path | None) -> None:
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        lists: dict[str, frozenset[str]],
+        synonyms: dict[Tokens, list[str]],
+        site_folder: Path | None,
+    ) -> None:
         directions = {
             # A lone "l" is more often a side than a litre.
             spelling: ("liter" if direction.meaning == "l" else direction.meaning, direction.ambiguous)
@@ -42,6 +48,13 @@ class WordingReader:
         self._paired = lists["paired"]
         asides = (lists[name] for name in ("filler", "loose", "negation", "side", "qualifier"))
         self._off_topic = frozenset(stem_of(word).stem for words in (*asides, self.directions) for word in words)
+        self._to_group = Phrases(
+            {
+                stems: stems_of(lower_tokens(names[0]))
+                for stems, names in synonyms.items()
+                if not self._off_topic.issuperset(stems)
+            }
+        )
 
     def read(self, sentence: str) -> Wording:
         mentions = self._lexicon.find(sentence)
@@ -53,7 +66,7 @@ class WordingReader:
             words = self._beside_drug.replace(words)
         if "r" in words or "l" in words:
             self._spell_sides(words)
-        topic = frozenset([stem_of(word).stem for word in words if word.isalpha()]) - self._off_topic
+        topic = frozenset(self._to_group.replace(stems_of(filter(str.isalpha, words)))) - self._off_topic
         drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
         return Wording(tuple(words), drugs, brands, topic)
 
@@ -74,7 +87,9 @@ def _with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, fr
             pieces += [gap, ""]  # "atorvastatin (Lipitor)" names one drug.
             continue
         if names.setdefault(mention.drug.ingredients, name) != name or _ABOUT_THE_PRODUCT.search(sentence):
-            return sentence, frozenset()  # In "from Synthroid to levothyroxine" the name is the fact.
+            # In "from Synthroid to levothyroxine" the name is the fact, and so is its place.
+            written = (sentence[other.start : other.end].lower() for other in mentions)
+            return sentence, frozenset((str(place), name) for place, name in enumerate(written))
         pieces += [gap, generic]
         if mention.drug.same_as and mention.drug.kind == "brand":
             brands.add((generic, name))

@@ -11,6 +11,7 @@ from clinsts.text.wordlists import read_rows, split_cell
 _SCALES = {"g": ("mg", 3), "mg": ("mg", 0), "mcg": ("mg", -3), "ml": ("ml", 0), "liter": ("ml", 3)}
 _TIME_UNITS = frozenset(("minute", "hour", "day", "week", "month", "year"))
 _AFTER_NUMBER = {"h": "hour", "d": "day", "min": "minute", "cc": "ml", "gm": "g", "gms": "g", "unit": "units"}
+_BEFORE_DURATION = frozenset(("for", "in", "within", "about", "approximately", "over", "after", "x", "<", ">"))
 _LONGEST_NUMBER = 12
 
 
@@ -42,9 +43,19 @@ class Speller:
         if not text.isupper():
             tokens = self._cased.replace(tokens)
         tokens = self._phrases.replace([token.lower() for token in tokens])
+        if "a" in tokens or "an" in tokens:
+            _respell_articles(tokens)
         for index in [index for index, token in enumerate(tokens) if token[0].isdigit()]:
             _respell_quantity(tokens, index)
         return tokens
+
+
+def _respell_articles(tokens: list[str]) -> None:
+    """Writes "for a week" as "for 1 week", but leaves "twice a week"."""
+    for index in range(1, len(tokens) - 1):
+        if tokens[index] in ("a", "an") and tokens[index + 1] in _TIME_UNITS:
+            if tokens[index - 1] in _BEFORE_DURATION or tokens[index + 2 : index + 3] == ["ago"]:
+                tokens[index] = "1"
 
 
 def _respell_quantity(tokens: list[str], index: int) -> None:

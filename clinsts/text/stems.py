@@ -1,5 +1,7 @@
 """The stem of an English word, and the ending that it had."""
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ _IRREGULAR_PASTS = {
     past: verb for verb, pasts in read_rows("clinsts.text", "irregular_verbs.txt", 2) for past in split_cell(pasts)
 }
 _SHORTEST_STEM = 3
+_DERIVED = re.compile(r"(?<=\w{4})(?:nes|ment|ation|ion|anc|enc|ant|ent|iviti|iti|ful|ical|al|ic|iv|ous|at|ier|i)$")
 
 
 @lru_cache(maxsize=100_000)
@@ -33,6 +36,16 @@ def stem_of(word: str) -> Stem:
     if len(stem) > _SHORTEST_STEM and stem[-1] == stem[-2]:
         stem = stem[:-1]
     return Stem(stem[:-1] + "i" if stem[-1] == "y" and len(stem) >= _SHORTEST_STEM else stem, ending)
+
+
+def stems_of(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple([stem_of(word).stem for word in words])
+
+
+def root_of(stem: str) -> str:
+    """What words of one family share: "stress" for "stressful", "requir" for "requirement"."""
+    root = _DERIVED.sub("", stem)
+    return root[:-1] if root != stem and root[-1] == root[-2] else root
 
 
 def _ending(word: str) -> str:

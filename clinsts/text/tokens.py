@@ -1,7 +1,7 @@
 """A sentence as tokens, and the replacement of phrases among them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 Tokens = tuple[str, ...]
 
@@ -55,27 +55,31 @@ class Phrases:
         result: list[str] = []
         done = 0
         for start in [index for index, token in enumerate(tokens) if token in self._first]:
-            if start >= done and (match := self.match(tokens, start)):
+            if start >= done and (matches := self._matches(tokens, start)):
                 result += tokens[done:start]
-                result += match[1]
-                done = match[0]
+                done, replacement = matches[-1]
+                result += replacement
         result += tokens[done:]
         return result
 
-    def match(self, tokens: Sequence[str], start: int) -> tuple[int, Tokens] | None:
-        """The end and the replacement of the longest phrase at `start`."""
-        found = None
+    def occurrences(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, Tokens]]:
+        """The start, end and replacement of every phrase, overlapping ones too."""
+        if self._first.isdisjoint(tokens):
+            return
+        for start in [index for index, token in enumerate(tokens) if token in self._first]:
+            for end, replacement in self._matches(tokens, start):
+                yield start, end, replacement
+
+    def find(self, tokens: Sequence[str]) -> set[str]:
+        """The replacements of all the phrases that occur."""
+        return {token for _, _, replacement in self.occurrences(tokens) for token in replacement}
+
+    def _matches(self, tokens: Sequence[str], start: int) -> list[tuple[int, Tokens]]:
+        matches = []
         for end in range(start + 1, len(tokens) + 1):
             phrase = tuple(tokens[start:end])
             if phrase in self._replacements:
-                found = end, self._replacements[phrase]
+                matches.append((end, self._replacements[phrase]))
             if phrase not in self._beginnings:
                 break
-        return found
-
-    def find(self, tokens: Sequence[str]) -> list[str]:
-        """The replacements of all the phrases that occur."""
-        if self._first.isdisjoint(tokens):
-            return []
-        matches = (self.match(tokens, start) for start, token in enumerate(tokens) if token in self._first)
-        return [token for match in matches if match for token in match[1]]
+        return matches

@@ -131,6 +131,9 @@ class _Reader:
         is_bare = sentence[-1] != "." and end == block.end
         return (is_bare or self.outline.role == "assessment") and self.vocabulary.stating.isdisjoint(words)
 
+    def _is_answer(self, sentence: str) -> bool:
+        return len(sentence) < 40 and self.vocabulary.answers.issuperset(WORD.findall(sentence))
+
     def _leans(self, sentence: str, previous: str, block: Block) -> bool:
         """Whether a sentence takes its subject from the one before, as "It is tender." does."""
         vocabulary = self.vocabulary
@@ -138,7 +141,7 @@ class _Reader:
             if block.marker or not self.units or self.units[-1].is_heading:
                 return False
             previous = self.text[self.units[-1].start : self.units[-1].end].lower()
-        elif " " not in sentence or ("?" in previous and "?" not in sentence):
+        elif self._is_answer(sentence) or ("?" in previous and "?" not in sentence):
             return True
         if vocabulary.leaning_start.match(sentence):
             return True

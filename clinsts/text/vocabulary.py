@@ -49,8 +49,7 @@ class Vocabulary:
         self.leaning_start = any_phrase(lists["leaning start"])
         self.leaning = any_phrase(lists["leaning"])
         self.leaning_ends = frozenset(phrase.split()[-1] for phrase in lists["leaning"])
-        self.left = lists["left"]
-        self.right = lists["right"]
+        self.answers = lists["answer"]
         self.relatives = lists["relative"]
         self._sections: dict[str, Section] = {}
         for role, name, spellings in read_rows("clinsts.text", "sections.txt", 3, site_folder):

@@ -1,0 +1,31 @@
+"""Runs the decisions on a chart given as a list of texts."""
+
+from functools import cache
+
+from clinsts.dedup.judge import Verdict
+from clinsts.dedup.propose import propose
+from clinsts.dedup.resolve import resolve
+from clinsts.dedup.rules import Rules
+from clinsts.dedup.spans import ChartNote, Level, condense
+from clinsts.ontology import open_ontology
+
+
+@cache
+def rules_for(level, word_lists=None, protect=True):
+    return Rules(Level(level), open_ontology("starter"), word_lists, protect)
+
+
+def as_notes(texts):
+    return [text if isinstance(text, ChartNote) else ChartNote(f"n{index}", text) for index, text in enumerate(texts)]
+
+
+def decide(texts, level="semantic", **settings):
+    """Every rewording that reaches the models is confirmed, so whatever stays was kept by the rules alone."""
+    notes = as_notes(texts)
+    proposal = propose(notes, rules_for(level, **settings))
+    return resolve(notes, proposal, [Verdict(True, 4.5)] * len(proposal.pairs))
+
+
+def last_note(texts, level="semantic", **settings):
+    note = as_notes(texts)[-1]
+    return condense(note.text, [span for span in decide(texts, level, **settings) if span.note_id == note.note_id])

@@ -1,0 +1,178 @@
+"""What stays of the last note of a small chart. All charts are model-written."""
+
+import pytest
+
+from clinsts.dedup.spans import ChartNote
+from clinsts.errors import ClinstsError
+from tests.dedup.charts import decide, last_note, rules_for
+
+LEVELS = ["exact", "equivalent", "semantic"]
+
+STAYS_WHOLE = {
+    "a dose returns": ["Takes sertraline 50 mg.", "Takes sertraline 100 mg.", "Takes sertraline 50 mg."],
+    "a drug returns after it was held under its brand": [
+        "PLAN:\nContinue apixaban 5 mg twice daily.",
+        "TELEPHONE:\nTold to hold Eliquis for the biopsy.",
+        "PLAN:\nContinue apixaban 5 mg twice daily.",
+    ],
+    "a drug was stopped later in the source's note": [
+        "Continue digoxin.\nAddendum: stop digoxin.",
+        "Continue digoxin.",
+    ],
+    "a symptom returns after it resolved": [
+        "She has ankle swelling.",
+        "The swelling of the ankles has resolved.",
+        "She has ankle swelling.",
+    ],
+    "a field's value returns": ["Lungs: clear", "Lungs: crackles at the bases", "Lungs: clear"],
+    "a complaint returns": ["Chief complaint:\n- Cough", "Chief complaint:\n- Rash", "Chief complaint:\n- Cough"],
+    "an unknown drug returns to the list": ["MEDS:\n- Zorvanix 5 mg", "MEDS:\nNone.", "MEDS:\n- Zorvanix 5 mg"],
+    "another side, named by a bare line": ["EXAM:\nLeft knee\nNo effusion.", "EXAM:\nRight knee\nNo effusion."],
+    "another side, named by a sentence": [
+        "EXAM:\nThe left shoulder was examined. Strength is full.",
+        "EXAM:\nThe right shoulder was examined. Strength is full.",
+    ],
+    "another side, two headings up": ["Left eye:\nLens:\nClear.", "Right eye:\nLens:\nClear."],
+    "another side, in a label": ["Left ear: No wax. Drum is intact.", "Right ear: No wax. Drum is intact."],
+    "another problem, on the same line": ["PLAN:\nGout. Recheck in a month.", "PLAN:\nAnemia. Recheck in a month."],
+    "another problem, by a hash": ["A/P:\n# Gout\n- Recheck in a month", "A/P:\n# Anemia\n- Recheck in a month"],
+    "another problem, above its own plan": [
+        "ASSESSMENT:\n1. Gout\nPlan: recheck in a month.",
+        "ASSESSMENT:\n1. Anemia\nPlan: recheck in a month.",
+    ],
+    "another study": [
+        "EXAM: CT head\nFINDINGS:\nNo acute fracture.",
+        "EXAM: X-ray of the wrist\nFINDINGS:\nNo acute fracture.",
+    ],
+    "another referent": ["There is a mole on the back. It is growing.", "There is a lump in the neck. It is growing."],
+    "another relative": ["Her mother had colitis. She died at 60.", "Her sister had lupus. She died at 60."],
+    "directions for another drug": [
+        "Start amlodipine. Take one tablet daily.",
+        "Start losartan. Take one tablet daily.",
+    ],
+    "the answer to another question": ["Any falls?\nNo", "Any seizures?\nNo"],
+    "a row under other dates": ["Test | 3/1 | 3/2\nK | 4.1 | 4.3", "Test | 4/1 | 4/2\nK | 4.1 | 4.3"],
+    "a dash that is a sign": ["ROS:\nfever", "ROS:\n+ cough\n- fever"],
+    "a wrapped line that starts with a capital": [
+        "After a long talk with her family about the risks she will start\nCoumadin for the clot in her leg.",
+        "After a long talk with her family about the risks she will refuse\nCoumadin for the clot in her leg.",
+    ],
+    "an allergy outside its section": ["He is allergic to latex."] * 2,
+    "an allergy list": ["Allergies:\n- codeine\n- sulfa"] * 2,
+    "code status in a field": ["Code: full"] * 2,
+    "an event": ["Fell out of bed overnight."] * 2,
+    "a dose given": ["Received morphine 2 mg IV."] * 2,
+    "a list of doses": ["Medications administered:\n- heparin 5000 units"] * 2,
+    "a procedure done": ["Paracentesis was performed at the bedside."] * 2,
+    "a source entered in error": [ChartNote("wrong", "He has a pacemaker.", True), "He has a pacemaker."],
+    "a note entered in error": ["He has a pacemaker.", ChartNote("wrong", "He has a pacemaker.", True)],
+    "a repeat within one note": ["Wound is dry. Sutures are out. Wound is dry."],
+}
+
+CONDENSED = {
+    "an emptied section goes with its heading": (
+        ["HPI:\nHe has gout.\n\nEXAM:\nToe is red.", "HPI:\nHe has gout.\n\nEXAM:\nGait is steady."],
+        "EXAM:\nGait is steady.",
+    ),
+    "spacing stays as it was": (
+        [
+            "PLAN:\n- Rest\n- Ice the ankle\n\nCall us. Bring shoes.",
+            "PLAN:\n- Use a brace\n- Ice the ankle\n\nCall us. Lose weight.",
+        ],
+        "PLAN:\n- Use a brace\n\nLose weight.",
+    ),
+    "a label stays for its new sentence": (
+        ["Skin: No rash. Turgor is good.", "Skin: No rash. A bruise on the shin."],
+        "Skin: A bruise on the shin.",
+    ),
+    "a sentence stays for the one that leans on it": (
+        ["She has a murmur. He drove her here.", "She has a murmur. It is louder."],
+        "She has a murmur. It is louder.",
+    ),
+    "a table keeps its header": (
+        ["Test | Value\nNa | 139\nK | 4.1", "Test | Value\nNa | 139\nK | 5.6"],
+        "Test | Value\nK | 5.6",
+    ),
+    "two lines on one drug go together": (["Continue metformin 500 mg. Metformin is well tolerated."] * 3, ""),
+    "a list without markers is split by drug": (
+        ["MEDS:\naspirin 81 mg daily\ndigoxin 125 mcg daily", "MEDS:\naspirin 81 mg daily\ndigoxin 250 mcg daily"],
+        "MEDS:\ndigoxin 250 mcg daily",
+    ),
+    "a renumbered list": (
+        ["PMH:\n1. Gout\n2. Asthma", "PMH:\n1. Anemia\n2. Gout\n3. Asthma"],
+        "PMH:\n1. Anemia",
+    ),
+    "a dated procedure is history": (["Appendectomy was performed in 1998."] * 2, ""),
+    "protection ends with its section": (
+        ["ALLERGIES:\nCodeine.\n\nSOCIAL HISTORY:\nLives alone."] * 2,
+        "ALLERGIES:\nCodeine.",
+    ),
+}
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("texts", STAYS_WHOLE.values(), ids=STAYS_WHOLE)
+def test_stays_whole(texts, level):
+    assert last_note(texts, level) == getattr(texts[-1], "text", texts[-1])
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize(("texts", "expected"), CONDENSED.values(), ids=CONDENSED)
+def test_condensed(texts, expected, level):
+    assert last_note(texts, level) == expected
+
+
+def test_a_return_is_news_however_long_the_chart():
+    others = [
+        f"No chest pain.\nSeen in room {number} for pain of the chest wall, type {number}." for number in range(300)
+    ]
+    assert last_note([*others, "Has chest pain.", "No chest pain."]) == "No chest pain."
+
+
+def test_every_repeat_points_to_the_kept_sentence():
+    spans = decide(["Has HTN.", "Has hypertension.", "Has hypertension.", "Has HTN."])
+    assert [(span.kind, span.source_note_id) for span in spans] == [("equivalent", "n0")] * 2 + [("exact", "n0")]
+
+
+def test_a_change_points_to_the_latest_value():
+    doses = [f"Takes sertraline {dose} mg." for dose in (50, 100, 50)]
+    assert [(span.kind, span.removed, span.source_note_id) for span in decide(doses)] == [
+        ("changed", False, "n0"),
+        ("changed", False, "n1"),
+    ]
+
+
+def test_a_form_field_is_one_span():
+    spans = decide(["Tobacco: no\nHome: flat", "Tobacco: yes\nHome: flat"])
+    assert [(span.kind, span.text.strip(), span.source_start) for span in spans] == [
+        ("changed", "Tobacco: yes", 0),
+        ("exact", "Home: flat", 12),
+    ]
+
+
+def test_protection_can_be_turned_off():
+    assert last_note(["He is allergic to latex."] * 2, protect=False) == ""
+
+
+def test_a_site_extends_the_word_lists(tmp_path):
+    (tmp_path / "abbreviations.txt").write_text("wound care nurse | wcn\n")
+    (tmp_path / "protected.txt").write_text("topic | difficult airway\n")
+    texts = ["Sees the wound care nurse. Has a difficult airway.", "Sees the WCN. Has a difficult airway."]
+    assert last_note(texts, "equivalent") == "Sees the WCN."
+    assert last_note(texts, "equivalent", word_lists=tmp_path) == "Has a difficult airway."
+    assert rules_for("equivalent", tmp_path).fingerprint != rules_for("equivalent").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("protect.txt", "topic | airway", "protect.txt, which is no word list"),
+        ("protected.txt", "topics | airway", "no list called 'topics'"),
+        ("protected.txt", "airway", "line 1: found 1 cells"),
+        ("sections.txt", "list | devices |", "the role 'list'"),
+    ],
+)
+def test_a_word_list_that_would_go_unread_is_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(ClinstsError, match=message):
+        rules_for("exact", tmp_path)

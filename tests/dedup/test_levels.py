@@ -1,0 +1,137 @@
+"""Which pairs of sentences each level takes for the same. All pairs are model-written."""
+
+import pytest
+
+from tests.dedup.charts import decide
+
+EXACT = [
+    ("The wound is healing well.", "the  wound is\nHEALING well."),
+    ("- Walk twice a day", "3. Walk twice a day"),
+    ("He has a long history of a well-healed ulcer.", "He has a long history of a well-\nhealed ulcer."),
+]
+EQUIVALENT = [
+    ("Take two tablets by mouth twice daily.", "Take 2 tabs p.o. b.i.d."),
+    ("Levothyroxine 0.05 mg daily.", "Synthroid 50 mcg once a day."),
+    ("Continue atorvastatin (Lipitor) 40 mg nightly.", "Continue atorvastatin 40 mg nightly."),
+    ("Ceftriaxone 1 g every 24 hours.", "Ceftriaxone 1,000mg q24h."),
+    ("Haloperidol .5 mg at bedtime.", "Haloperidol 0.50 mg qhs."),
+    ("The patient has a history of hypertension and atrial fibrillation.", "Pt has hx of HTN & AFib."),
+    ("She is a 61-year-old with pain in the left knee for three weeks.", "61 yo w/ pain in L knee x 3 wks."),
+    ("Ice for 10 to 15 minutes.", "Ice for 10 - 15 mins"),
+    ("Sleep has been poor for more than a month.", "Sleep has been poor for >1 mo."),
+    ("There is no swelling of the ankles.", "No swelling of ankles."),
+    ("A splint was applied.", "Splint applied."),
+    ("He doesn’t smoke.", "He does not smoke."),
+]
+REWORDED = [
+    ("She denies nausea, vomiting or diarrhea.", "She denies diarrhea, nausea or vomiting."),
+    ("He reports that the pain is worse with walking.", "He says walking aggravates the pain."),
+    ("If the rash spreads, call the office.", "Contact the clinic if the rash spreads."),
+    ("She denies trouble swallowing.", "She reports no dysphagia."),
+    ("I advised him to stop smoking.", "I told him to quit smoking."),
+]
+CHANGED = {
+    "number": [
+        ("Warfarin 2.5 mg daily.", "Warfarin 25 mg daily."),
+        ("Base excess -3.", "Base excess 3."),
+        ("T-score - 2.5 at the hip.", "T-score 2.5 at the hip."),
+        ("Titer is 1:40.", "Titer is 1 40."),
+        ("Count was 10² per mL.", "Count was 102 per mL."),
+        ("Coded as 250.0 on the claim.", "Coded as 250.00 on the claim."),
+        ("Height 5'10\".", "Height 5\"10'."),
+        ("Increase the dose by 10 mg.", "Increase the dose to 10 mg."),
+        ("Repeat the film in 2 weeks.", "Repeat the film for 2 weeks."),
+        ("Drinks over 6 beers on weekends.", "Drinks 6 beers on weekends."),
+        ("There is a nodule in the thyroid.", "There are nodules in the thyroid."),
+        ("Take 1 tablet every 2 hours.", "Take 2 tablets every 1 hour."),
+        ("Take 1/2 tablet at night.", "Take 1-2 tablets at night."),
+    ],
+    "unit and directions": [
+        ("Levothyroxine 50 mcg daily.", "Levothyroxine 50 mg daily."),
+        ("Cefazolin 1-2 g daily.", "Cefazolin 1-2000 mg daily."),
+        ("Metoprolol 25 mg twice daily.", "Metoprolol 25 mg every 12 hours."),
+        ("Ondansetron 4 mg IV.", "Ondansetron 4 mg PO."),
+        ("Oxycodone 5 mg every 6 hours as needed.", "Oxycodone 5 mg every 6 hours."),
+        ("Insulin lispro 4 units at 8 am.", "Insulin lispro 4 units at 8."),
+        ("Take naproxen with food.", "Take naproxen without food."),
+        ("Take ibuprofen or acetaminophen.", "Take ibuprofen and acetaminophen."),
+    ],
+    "drug": [
+        ("Continue hydroxyzine.", "Continue hydralazine."),
+        ("Continue Toprol XL 50 mg.", "Continue Lopressor 50 mg."),
+        ("Continue metoprolol succinate.", "Continue metoprolol."),
+        ("Continue Synthroid.", "Continue Levoxyl."),
+        ("Switched from Synthroid to levothyroxine.", "Switched from levothyroxine to Synthroid."),
+        ("Needs brand name Keppra.", "Needs brand name levetiracetam."),
+        ("Takes vitamin A.", "Takes a vitamin."),
+    ],
+    "negation and certainty": [
+        ("No fever, cough.", "No fever; cough."),
+        ("No fever, has cough.", "No fever or cough."),
+        ("No, pain at rest.", "No pain at rest."),
+        ("She denies headache but has neck pain.", "She has headache but denies neck pain."),
+        ("He is able to bear weight.", "He is unable to bear weight."),
+        ("?pneumonia on the film.", "Pneumonia on the film."),
+        ("Rule out appendicitis.", "Appendicitis."),
+        ("This is likely viral.", "This is possibly viral."),
+        ("Consider a stress test.", "Obtain a stress test."),
+        ("Blood type O-", "Blood type O"),
+        ("Tumor is HER2+.", "Tumor is HER2-."),
+    ],
+    "side and site": [
+        ("Pain in the left calf.", "Pain in the right calf."),
+        ("Pain in the knee.", "Pain in both knees."),
+        ("Reflexes are brisker on the left than the right.", "Reflexes are brisker on the right than the left."),
+        ("Stage I ulcer of the heel.", "Stage ulcer of the heel."),
+        ("Followed for multiple sclerosis.", "Followed for MS."),
+    ],
+    "tense": [
+        ("She is on warfarin.", "She was on warfarin."),
+        ("She was on warfarin.", "On warfarin."),
+        ("Stop metformin.", "Stopped metformin."),
+        ("He smokes cigars.", "He smoked cigars."),
+        ("He has chest pain.", "He had chest pain."),
+        ("Will obtain an echocardiogram.", "Obtained an echocardiogram."),
+        ("Obtain an echocardiogram.", "Had an echocardiogram."),
+        ("He was intubated.", "He is intubated."),
+    ],
+    "person": [
+        ("Mother has glaucoma.", "She has glaucoma."),
+        ("His wife says he fell.", "His wife says she fell."),
+        ("He hit a cyclist.", "He was hit by a cyclist."),
+        ("She was referred to cardiology.", "She was referred by cardiology."),
+        ("I prefer surgery.", "She prefers surgery."),
+    ],
+    "order and added facts": [
+        ("Mild stenosis and severe regurgitation.", "Severe stenosis and mild regurgitation."),
+        ("Dizziness began after the fall.", "The fall began after dizziness."),
+        ("Cough due to reflux.", "Reflux due to cough."),
+        ("Use guaifenesin for cough and ibuprofen for fever.", "Use guaifenesin for fever and ibuprofen for cough."),
+        ("She has a cough.", "She has a cough and hemoptysis."),
+        ("He went up the stairs with pain.", "He went up the stairs with increased pain."),
+    ],
+}
+
+
+def removed_as(earlier, later, level):
+    spans = decide([f"HPI:\n{earlier}", f"HPI:\n{later}"], level)
+    return [span.kind for span in spans if span.removed and span.kind != "layout"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "kind"),
+    [
+        (*pair, kind)
+        for kind, pairs in (("exact", EXACT), ("equivalent", EQUIVALENT), ("semantic", REWORDED))
+        for pair in pairs
+    ],
+)
+def test_a_repeat_goes_from_its_level_up(earlier, later, kind):
+    levels = ["exact", "equivalent", "semantic"]
+    expected = [[kind] if levels.index(level) >= levels.index(kind) else [] for level in levels]
+    assert [removed_as(earlier, later, level) for level in levels] == expected
+
+
+@pytest.mark.parametrize(("a", "b"), [pair for pairs in CHANGED.values() for pair in pairs])
+def test_a_changed_fact_stays_whatever_the_models_say(a, b):
+    assert removed_as(a, b, "semantic") == removed_as(b, a, "semantic") == []
