@@ -51,7 +51,8 @@ def main(count=1_000_000):
     extractor = Extractor(lexicon)
     nlp = spacy.blank("en")
     nlp.add_pipe("clinsts_medications", config={"ontology": release})
-    nlp("")
+    sentences = note_sentences(data)
+    list(nlp.pipe(sentences[:BATCH]))  # the tokenizer caches words only outside a memory zone
 
     def in_spacy(batch):
         with nlp.memory_zone():
@@ -60,7 +61,6 @@ def main(count=1_000_000):
     def extract(batch):
         return [extractor.extract(sentence) for sentence in batch]
 
-    sentences = note_sentences(data)
     with_drugs = [sentence for sentence in sentences if lexicon.find(sentence)]
     print("| | Sentences | A CPU second | MB after a tenth | MB at the end |\n|---|---|---|---|---|")
     measure("`Lexicon.find`", lambda batch: [lexicon.find(sentence) for sentence in batch], sentences, count)

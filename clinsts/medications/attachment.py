@@ -9,7 +9,7 @@ from clinsts.medications.phrases import Phrase
 _FARTHEST = 80  # characters of other words between a drug's directions
 _MOST_BEFORE_NAME = 4  # "took 2 Tylenol" is a dose, "given 12 Vicodin" a supply
 
-_LINK_AFTER = re.compile(rf"(?:[\s,:;.()=/@–-]|\[[^\]\n]*\]|[\[\]]|{cue('link after')})*+", re.IGNORECASE)
+_LINK_AFTER = re.compile(rf"(?:\([a-z ]+\)|[\s,:;.()=/@|-]|\[[^\]\n]*\]|{cue('link after')})*+", re.IGNORECASE)
 _LINK_BEFORE = re.compile(rf"(?:[ ()-]|(?<=of)\s|{cue('link before')})*+", re.IGNORECASE)
 _AND = re.compile(r"\b(?:and|or)\b|[&+]", re.IGNORECASE)
 _BREAK = re.compile(r"[.!?;](?:\s|\Z)|\n(?![ \t]*[a-z\d])|\n\s*\d{1,2}[.)]\s|(?<=[a-z]\.) +[A-Z][a-z ]")
@@ -131,8 +131,8 @@ def _is_plain_frequency(phrase: Phrase) -> bool:
 
 def _is_dose_or_strength(text: str, gap: str, number: Phrase, following: Phrase | None) -> bool:
     """Whether a number with no unit is "colchicine 0.6 daily" or "Lipitor 20", not a date, a count or a list number."""
-    if following and following.direction and not text[number.end : following.start].strip(" ("):
-        return True
+    if following and following.kind != "days" and not text[number.end : following.start].strip(" ("):
+        return following.direction is not None or max(*number.numbers, *following.numbers) < 1900
     value = number.numbers[0]
     if gap.lower() not in (" ", " to ", " at ") or len(number.numbers) > 2 or 1900 < max(number.numbers) < 2100:
         return False

@@ -71,7 +71,8 @@ def _records(doc: Doc) -> list[dict[str, Any]]:
 
 def _medication(record: dict[str, Any]) -> Medication:
     later_steps = tuple(Regimen(**step) for step in record["later_steps"])
-    return Medication(**record | {"ingredients": tuple(record["ingredients"]), "later_steps": later_steps})
+    values: dict[str, Any] = record | {"ingredients": tuple(record["ingredients"]), "later_steps": later_steps}
+    return Medication(**values)
 
 
 def _doc_medications(doc: Doc) -> list[Medication]:

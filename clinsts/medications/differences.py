@@ -20,6 +20,7 @@ class Differences(NamedTuple):
     form: float | None = None
     """1 if the forms differ, else 0."""
     dose: float | None = None
+    """None too between a volume and a count of tablets."""
 
 
 def is_tablet_sentence(medications: Sequence[Medication]) -> bool:
@@ -38,14 +39,14 @@ def concept_differences(a: Sequence[Medication], b: Sequence[Medication]) -> Dif
     first, second = _principal(a, ingredient), _principal(b, ingredient)
     if first is None or second is None:
         return Differences()
-    (first_strength, first_unit), (second_strength, second_unit) = _in_base_unit(first), _in_base_unit(second)
-    unit = _distinct(first_unit, second_unit)
+    strength, unit = _strength_and_unit(first, second)
+    is_volume_against_count = (first.dose_unit == "ml") != (second.dose_unit == "ml")
     return Differences(
-        strength=None if unit else _residual(first_strength, second_strength),
+        strength=strength,
         unit=unit,
         frequency=_residual(first.per_day, second.per_day),
         form=_distinct(first.form, second.form),
-        dose=_residual(first.dose, second.dose),
+        dose=None if is_volume_against_count else _residual(first.dose, second.dose),
     )
 
 
@@ -54,12 +55,21 @@ def _principal(medications: Sequence[Medication], ingredient: str | None) -> Med
     return min(candidates, key=lambda medication: medication.strength is None, default=None)
 
 
-def _in_base_unit(medication: Medication) -> tuple[float | None, str | None]:
-    if medication.strength is None or medication.unit is None:
-        return medication.strength, None
-    unit, slash, per = medication.unit.partition("/")
-    size, base = _unit_sizes().get(unit, (1, unit))
-    return medication.strength * size, base + slash + per
+def _strength_and_unit(a: Medication, b: Medication) -> tuple[float | None, float | None]:
+    if a.strength is None or b.strength is None or not (a.unit or b.unit):
+        return _residual(a.strength, b.strength), None
+    # A strength written with no unit is taken to be in the other's.
+    size_a, base_a = _base_unit(a.unit or b.unit or "")
+    size_b, base_b = _base_unit(b.unit or a.unit or "")
+    if base_a != base_b:
+        return None, 1.0
+    return _residual(a.strength * size_a, b.strength * size_b), 0.0 if a.unit and b.unit else None
+
+
+def _base_unit(unit: str) -> tuple[float, str]:
+    numerator, slash, per = unit.partition("/")
+    size, base = _unit_sizes().get(numerator, (1, numerator))
+    return size, base + slash + per
 
 
 @cache

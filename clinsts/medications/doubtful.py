@@ -13,6 +13,7 @@ _NOT_TAKEN = re.compile(rf"[ -]?{cue('not taken')}|[ :]{{0,3}}[\d.]{{1,6}} ?[a-z
 _MEASURED_AFTER = re.compile(rf"[ -]?{cue('measured after')}|(?::| of| is| was)? ?[<>=]? ?\d", re.IGNORECASE)
 _MEASURED_BEFORE = re.compile(rf"{cue('measured before')}(?: his| her| a| the)?[ -]\Z", re.IGNORECASE)
 _TESTING = re.compile(rf"{cue('testing')}[^.\n]*\Z", re.IGNORECASE)
+_ADJOINING = re.compile(r"(?:[\s:,(]|\[[^\]]*\])*")
 _TREATMENT = re.compile(rf" {cue('treatment')}", re.IGNORECASE)
 _TAKING = re.compile(rf"{cue('taking')}:?(?: (?:his|her|some|an?|daily|otc|over-the-counter))?\s\Z", re.IGNORECASE)
 
@@ -52,7 +53,7 @@ def is_medication(rule: Rule, text: str, start: int, end: int, *, listed_with_dr
 def has_directions(text: str, position: int) -> bool:
     """Whether a dose or a direction comes next."""
     phrases = find_phrases(text, position, position + _REACH)
-    return bool(phrases) and not text[position : phrases[0].start].strip(" :,(") and _is_prescribed(phrases[0])
+    return bool(phrases) and bool(_ADJOINING.fullmatch(text, position, phrases[0].start)) and _is_prescribed(phrases[0])
 
 
 def _has_dose_before(text: str, before: int, start: int) -> bool:

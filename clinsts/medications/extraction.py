@@ -13,6 +13,7 @@ from clinsts.medications.regimen import Regimen, read_regimens
 _REACH_AFTER = 400  # characters read after a name, enough for a long taper
 _REACH_BEFORE = 60
 _COORDINATED = re.compile(r",? (?:and|or|and/or|alternating with) |\s?/\s?", re.IGNORECASE)
+_PLAIN_CHARACTERS = str.maketrans("\u00a0\u2009\u202f\u2010\u2011\u2013\u2212", "   ----")
 _SHARED_KINDS = ("frequency", "timing", "as_needed", "days")
 
 
@@ -37,6 +38,7 @@ class Extractor:
 
     def extract(self, text: str) -> list[Medication]:
         """The medications in a sentence or a whole note, in order."""
+        original, text = text, _plain(text)
         products = find_products(text, self._lexicon)
         if not products:
             return []
@@ -48,7 +50,7 @@ class Extractor:
             medication = Medication(
                 start=product.start,
                 end=product.end,
-                mention=text[product.start : product.end],
+                mention=original[product.start : product.end],
                 ingredients=product.ingredients,
                 rxcui=product.rxcui,
                 later_steps=tuple(later),
@@ -60,7 +62,13 @@ class Extractor:
 
 def read_directions(text: str) -> list[Regimen]:
     """The steps of directions that stand apart from their drug's name, as in a prescription's "sig" field."""
+    text = _plain(text)
     return read_regimens(text, phrases_after(text, 0, find_phrases(text, 0, _REACH_AFTER)))
+
+
+def _plain(text: str) -> str:
+    """With a word processor's spaces and dashes replaced one for one, so offsets stay as they are."""
+    return text if text.isascii() else text.translate(_PLAIN_CHARACTERS)
 
 
 def _attach(text: str, products: list[Product]) -> Iterator[list[list[Phrase]]]:
@@ -87,7 +95,10 @@ def _phrases_in(text: str, product: Product, limit: int) -> list[Phrase]:
 
 def _leading(text: str, previous: Product | None, product: Product) -> list[Phrase]:
     previous_end = previous.last_name_end if previous else None
-    phrases = find_phrases(text, max(previous_end or 0, product.start - _REACH_BEFORE), product.start)
+    start = max(previous_end or 0, product.start - _REACH_BEFORE)
+    if start > (previous_end or 0):  # begin between words, not inside a number
+        start = max(start, text.find(" ", start, product.start))
+    phrases = find_phrases(text, start, product.start)
     return phrases[len(phrases) - count_leading(text, previous_end, product.start, phrases) :]
 
 

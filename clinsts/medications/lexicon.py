@@ -1,8 +1,8 @@
-"""Finds the names of drugs in text. Deduplication calls this on every sentence, so most of its work stays in C."""
+"""Finds the names of drugs in text. Deduplication asks about every sentence, so one with no drug must cost little."""
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate, compress, count
+from itertools import pairwise
 from typing import NamedTuple
 
 from clinsts.medications.doubtful import Rule, has_directions, is_medication, read_rules
@@ -40,18 +40,23 @@ class Lexicon:
                 self._combinations.setdefault(drug.ingredients, drug)
             while (key := key.rpartition(" ")[0]) and key not in self._beginnings:
                 self._beginnings.add(key)
-        self._first_words = {_words(key.partition(" ")[0])[0] for key in self._names} - {b""}
+        openings = [tuple(_letters(key).split()[:2]) for key in self._names]
+        self._single_words = {opening[0] for opening in openings if len(opening) == 1}
+        self._first_two_words = {opening for opening in openings if len(opening) == 2}
 
     def find(self, text: str) -> list[Mention]:
         """The longest names, from left to right, that their context does not rule out."""
-        words = _words(text)
-        if self._first_words.isdisjoint(words):
+        letters = _letters(text)
+        words = letters.split()
+        if self._single_words.isdisjoint(words) and self._first_two_words.isdisjoint(pairwise(words)):
             return []
-        letters_before = list(accumulate(map(len, words), initial=0))
         mentions: list[Mention] = []
-        resume = 0
-        for index in compress(count(), map(self._first_words.__contains__, words)):
-            start = letters_before[index] + index
+        word_end = resume = 0
+        for word, following in pairwise([*words, b""]):
+            start = letters.find(word, word_end)
+            word_end = start + len(word)
+            if word not in self._single_words and (word, following) not in self._first_two_words:
+                continue
             if start < resume or text[start - 1 : start].isalpha():
                 continue
             if names := list(self._names_at(text, start)):
@@ -85,9 +90,9 @@ def _key(name: str) -> str:
     return name if name.isalpha() else " ".join(_TOKEN.findall(name))
 
 
-def _words(text: str) -> list[bytes]:
-    """Split at every character that is not an ASCII letter, so that offsets follow from the words' lengths."""
-    return text.encode("ascii", "replace").translate(_LETTERS_ONLY).split(b" ")
+def _letters(text: str) -> bytes:
+    """In lower case, with a space for every character that is not an ASCII letter, so offsets stay as they are."""
+    return text.encode("ascii", "replace").translate(_LETTERS_ONLY)
 
 
 def _listed_rule(key: str, rules: dict[str, Rule]) -> Rule | None:

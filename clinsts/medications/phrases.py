@@ -19,13 +19,14 @@ _NUMBER = re.compile(
     rf"""(?:(?:\d|{_WORD})(?:\ and\ (?:a\ |one[ -])?half\b|(?:\ and\ |[ ])?(?<![\d]){_FRACTION})|\d[½¼¾]
         |(?:one[ -])?half\b|{_FRACTION}
         |[1-9]\d{{0,2}}(?:,\d{{3}}){{1,3}}(?!\d)
-        |\d{{1,9}}(?:\.\d{{1,9}}|,\d{{1,3}}(?=\ ?(?:mg|mcg|ml|g)\b))?
+        |\d{{1,9}}(?:\.\d{{1,9}}|,\d{{1,3}}(?=\ ?(?:mg|mcg|ml|g)\b|\Z))?
         |(?<![\w.])\.\d{{1,9}}
         |{_IN_WORDS}(?:\ (?:hundred|thousand)(?:\ (?:and\ )?{_IN_WORDS}(?:\ hundred)?)?)?\b)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _TOKEN = re.compile(
-    rf"""(?P<numbers>{_NUMBER.pattern}(?:(?:\ ?[-–/]\ ?|[ -](?:to|or)[ -]){_NUMBER.pattern}){{0,3}})
+    rf"""(?=[\d.½¼¾]|(?=[efhnostz])(?:{_WORD}|{_TENS}|half)\b)  # spares most words the rest
+        (?P<numbers>{_NUMBER.pattern}(?:(?:\ ?[-/]\ ?|[ -](?:to|or)[ -]){_NUMBER.pattern}){{0,3}})
         (?:\ ?\((?:\d{{1,2}}|{_WORD})\)|{_REPEATED_IN_WORDS})?
         |\[[a-z][^\]\n]{{0,60}}\]
         |[a-z]{{2,12}}(?=x\d)|[a-zµμ]+|\S""",
@@ -189,4 +190,4 @@ def _value(number: str) -> float:
             thousands, rest = rest * 1000, 0
         else:
             rest = rest * 100 if word == "hundred" else rest + NUMBER_WORDS.get(word, 0)
-    return thousands + rest
+    return float(thousands + rest)

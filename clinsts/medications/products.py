@@ -63,18 +63,32 @@ def _with_suffixes(text: str, mentions: list[Mention]) -> Iterator[Mention]:
 
 
 def _join(text: str, product: Product, mention: Mention, lexicon: Lexicon) -> Product | None:
+    if mention.end <= product.last_name_end:  # the second brand of "albuterol [PROVENTIL/VENTOLIN]"
+        return product
     if mention.start - product.last_name_end > _LONGEST_DESCRIPTION or len(product.other_names) > _MOST_NAMES:
         return None
     gap = text[product.last_name_end : mention.start]
-    other_names = (*product.other_names, (mention.start, mention.end))
     if not set(mention.drug.ingredients).isdisjoint(product.ingredients):
-        is_alias = gap.strip() == "(" or (gap.endswith("[") and "\n" not in gap)
-        return product._replace(other_names=other_names) if is_alias else None
+        return _with_alias(text, product, mention, gap)
     ingredients = tuple(sorted(product.ingredients + mention.drug.ingredients))
     combination = lexicon.combination(ingredients)
     # A slash between two drugs that no product combines offers a choice.
     is_combined = _JOINED.fullmatch(gap) and mention.drug.kind != "brand" and (combination or gap == "-")
-    if is_combined or _JOINED_AFTER_STRENGTH.fullmatch(gap):
-        rxcui = combination.rxcui if combination else None
-        return product._replace(end=mention.end, ingredients=ingredients, rxcui=rxcui, other_names=other_names)
-    return None
+    if not is_combined and not _JOINED_AFTER_STRENGTH.fullmatch(gap):
+        return None
+    return product._replace(
+        end=mention.end,
+        ingredients=ingredients,
+        rxcui=combination.rxcui if combination else None,
+        other_names=(*product.other_names, (mention.start, mention.end)),
+    )
+
+
+def _with_alias(text: str, product: Product, mention: Mention, gap: str) -> Product | None:
+    if gap.endswith("[") and "\n" not in gap:
+        start, end = mention.start - 1, text.find("]", mention.end, mention.end + _LONGEST_DESCRIPTION) + 1
+    elif gap.strip() == "(":
+        start, end = mention.start, mention.end
+    else:
+        return None
+    return product._replace(other_names=(*product.other_names, (start, max(end, mention.end))))

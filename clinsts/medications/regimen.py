@@ -113,7 +113,9 @@ def _dose(text: str, phrases: Sequence[Phrase], strength_unit: str | None) -> tu
     for phrase, direction in _of_kind("unit", phrases):
         if direction.base == "ml" and not phrase.per:
             return fmean(phrase.numbers) * (direction.value() or 1), "ml"
-        if not phrase.per and strength_unit and strength_unit.endswith("/ml"):  # "100 units/mL, inject 20 units"
+        if (
+            not phrase.per and direction.base != "%" and strength_unit and strength_unit.endswith("/ml")
+        ):  # "100 units/mL, inject 20 units"
             return fmean(phrase.numbers), direction.meaning
     for phrase in phrases:
         if phrase.kind == "number" and (_is_count(text, phrase) or (strength_unit and max(phrase.numbers) <= 6)):
