@@ -21,6 +21,9 @@ class Weight(IntEnum):
     FACT = 2
 
 
+_PRECEDENCE = (Weight.FACT, Weight.LOOSE, Weight.GENERAL)
+
+
 class Term(NamedTuple):
     stem: str
     senses: frozenset[str]
@@ -42,7 +45,11 @@ class ClaimReader:
         self._lists = lists
         self._directions = directions
         senses = defaultdict(list, {stems: [f"={name}" for name in names] for stems, names in synonyms.items()})
-        weights = {Weight.LOOSE: lists["loose"] | lists["filler"] | lists["negation"], Weight.GENERAL: lists["general"]}
+        weights = {
+            Weight.FACT: lists["fact"],
+            Weight.LOOSE: lists["loose"] | lists["filler"] | lists["negation"],
+            Weight.GENERAL: lists["general"],
+        }
         for weight, phrases in weights.items():
             for phrase in phrases:
                 senses[stems_of(lower_tokens(phrase))].append(weight.name)
@@ -63,7 +70,7 @@ class ClaimReader:
             item += word in (",", ";", "and", "or", "/")
             if word in PUNCTUATION or word == "/":
                 continue
-            weight = min((weight for weight in Weight if weight.name in senses[index]), default=Weight.FACT)
+            weight = next((weight for weight in _PRECEDENCE if weight.name in senses[index]), Weight.FACT)
             if self.grammar.is_letter_name(words, index) or (word == "or" and polarities[index] is Polarity.AFFIRMED):
                 weight = Weight.FACT
             elif word == "or":

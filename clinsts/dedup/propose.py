@@ -114,9 +114,8 @@ class _Chart:
         for old in self._near_copies(new, context):
             likeness = self._compare(old, new)
             if likeness is Likeness.CHANGED:
-                if _overlap(self._readings[old].wording, self._readings[new].wording) >= 0.5 or (
-                    statements[new].field_name is not None
-                ):
+                is_near = statements[new].topic and _overlap(self._readings[old], self._readings[new]) >= 0.5
+                if is_near or statements[new].field_name is not None:
                     statements[new].changes.append(old)
                     statements[old].changes.append(new)
             elif not is_row and not statements[new].is_protected:
@@ -160,8 +159,8 @@ def _list_kind(heading: Unit) -> str:
     return {"medications": MEDICATION_LIST, "roster": heading.section}.get(heading.role, "")
 
 
-def _overlap(a: Wording, b: Wording) -> float:
-    ours, theirs = set(a.words), set(b.words)
+def _overlap(a: _Reading, b: _Reading) -> float:
+    ours, theirs = set(a.wording.words), set(b.wording.words)
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
 

@@ -100,8 +100,24 @@ def _other_tense(a: Claim, b: Claim) -> bool:
 
 
 def _adds_fact(a: Claim, b: Claim) -> bool:
-    facts = (term for term in a.terms if term.weight is Weight.FACT)
-    return not all(any(_agrees(term, other) for other in a.counterparts(term, b)) for term in facts)
+    facts = [term for term in a.terms if term.weight is Weight.FACT]
+    if not all(any(_agrees(term, other) for other in a.counterparts(term, b)) for term in facts):
+        return True
+    return _count_items(a) > _count_items(b) and _adds_item(a, b)
+
+
+def _count_items(claim: Claim) -> int:
+    return len({term.item for term in claim.terms if term.weight is not Weight.LOOSE})
+
+
+def _adds_item(a: Claim, b: Claim) -> bool:
+    """Whether a whole item is extra, though it is made of general words or of words that `b` has elsewhere."""
+    extra: dict[int, bool] = {}
+    for term in a.terms:
+        if term.weight is not Weight.LOOSE:
+            is_extra = not a.counterparts(term, b) or a.stems[term.stem] > b.stems[term.stem] > 0
+            extra[term.item] = extra.get(term.item, True) and is_extra
+    return any(extra.values())
 
 
 def _agrees(term: Term, other: Term) -> bool:

@@ -1,6 +1,7 @@
 """A sentence in standard spelling, with its drugs and the words that give its topic."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,6 +65,8 @@ class WordingReader:
         words = self._speller.spell(sentence)
         if mentions:
             words = self._beside_drug.replace(words)
+            # A generic name may end in what the sentence says next: "Flonase nasal spray".
+            words = [word for before, word in pairwise(["", *words]) if word != before or word not in self.directions]
         if "r" in words or "l" in words:
             self._spell_sides(words)
         topic = frozenset(self._to_group.replace(stems_of(filter(str.isalpha, words)))) - self._off_topic

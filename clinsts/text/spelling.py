@@ -53,9 +53,9 @@ class Speller:
 def _respell_articles(tokens: list[str]) -> None:
     """Writes "for a week" as "for 1 week", but leaves "twice a week"."""
     for index in range(1, len(tokens) - 1):
-        if tokens[index] in ("a", "an") and tokens[index + 1] in _TIME_UNITS:
-            if tokens[index - 1] in _BEFORE_DURATION or tokens[index + 2 : index + 3] == ["ago"]:
-                tokens[index] = "1"
+        is_duration = tokens[index] in ("a", "an") and tokens[index + 1] in _TIME_UNITS
+        if is_duration and (tokens[index - 1] in _BEFORE_DURATION or tokens[index + 2 : index + 3] == ["ago"]):
+            tokens[index] = "1"
 
 
 def _respell_quantity(tokens: list[str], index: int) -> None:

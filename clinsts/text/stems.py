@@ -24,18 +24,23 @@ _DERIVED = re.compile(r"(?<=\w{4})(?:nes|ment|ation|ion|anc|enc|ant|ent|iviti|it
 @lru_cache(maxsize=100_000)
 def stem_of(word: str) -> Stem:
     if word in _IRREGULAR_PASTS:
-        return Stem(stem_of(_IRREGULAR_PASTS[word]).stem, "ed")
+        return Stem(_trim(_IRREGULAR_PASTS[word]), "ed")
     if not word.isalpha():
         return Stem(word.removesuffix("'s"), "")
     ending = _ending(word)
     stem = word.removesuffix(ending)
     if ending == "ing":
         stem = stem if len(stem) >= _SHORTEST_STEM or stem == "go" else stem + "e"
+    return Stem(_trim(stem), ending)
+
+
+def _trim(stem: str) -> str:
+    """Drops what an ending would change: a last e, a doubled consonant, y for i."""
     if len(stem) > _SHORTEST_STEM:
         stem = stem.removesuffix("e")
     if len(stem) > _SHORTEST_STEM and stem[-1] == stem[-2]:
         stem = stem[:-1]
-    return Stem(stem[:-1] + "i" if stem[-1] == "y" and len(stem) >= _SHORTEST_STEM else stem, ending)
+    return stem[:-1] + "i" if stem[-1] == "y" and len(stem) >= _SHORTEST_STEM else stem
 
 
 def stems_of(words: Iterable[str]) -> tuple[str, ...]:

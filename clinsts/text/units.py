@@ -56,9 +56,9 @@ class _Reader:
             self._open_heading(Unit(block.lead, block.start, block.end, NO_PARENT, is_heading=True))
         else:
             self._read_sentences(block)
-        if block.end - block.start <= _LONGEST_STUDY_NAME and self.outline.role != "report":
-            if self.vocabulary.study.search(self.text[block.start : block.end].lower()):
-                self.outline.study = len(self.units) - 1
+        could_name_study = block.end - block.start <= _LONGEST_STUDY_NAME and self.outline.role != "report"
+        if could_name_study and self.vocabulary.study.search(self.text[block.start : block.end].lower()):
+            self.outline.study = len(self.units) - 1
 
     def _add(self, unit: Unit) -> int:
         self.units.append(unit)
@@ -145,8 +145,8 @@ class _Reader:
             return True
         if vocabulary.leaning_start.match(sentence):
             return True
-        if sentence.startswith(("he ", "she ", "his ", "her ")):
-            if not vocabulary.relatives.isdisjoint(previous.split(maxsplit=3)[:3]):
-                return True
+        is_pronoun = sentence.startswith(("he ", "she ", "his ", "her "))
+        if is_pronoun and not vocabulary.relatives.isdisjoint(previous.split(maxsplit=3)[:3]):
+            return True
         words = sentence.replace(".", " ").replace(",", " ").split()
         return not vocabulary.leaning_ends.isdisjoint(words) and bool(vocabulary.leaning.search(" ".join(words)))

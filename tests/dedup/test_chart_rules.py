@@ -61,6 +61,7 @@ STAYS_WHOLE = {
     "an allergy list": ["Allergies:\n- codeine\n- sulfa"] * 2,
     "code status in a field": ["Code: full"] * 2,
     "an event": ["Fell out of bed overnight."] * 2,
+    "the reason for this visit": ["Patient is presenting with bronchitis."] * 2,
     "a dose given": ["Received morphine 2 mg IV."] * 2,
     "a list of doses": ["Medications administered:\n- heparin 5000 units"] * 2,
     "a procedure done": ["Paracentesis was performed at the bedside."] * 2,

@@ -108,6 +108,9 @@ CHANGED = {
         ("Cough due to reflux.", "Reflux due to cough."),
         ("Use guaifenesin for cough and ibuprofen for fever.", "Use guaifenesin for fever and ibuprofen for cough."),
         ("She has a cough.", "She has a cough and hemoptysis."),
+        ("History of full-time employment, stress.", "History of part-time employment, full-time employment, stress."),
+        ("He has knee pain and hip stiffness.", "He has knee pain, hip pain and hip stiffness."),
+        ("We will get a biopsy.", "We will get a biopsy and imaging."),
         ("He went up the stairs with pain.", "He went up the stairs with increased pain."),
     ],
 }
