@@ -34,10 +34,10 @@ class _Role(NamedTuple):
 
 @dataclass(frozen=True)
 class NoteColumns:
-    """Positions in one table."""
+    """Positions in one table. Only the text's is certain when the notes are not read as charts."""
 
-    note_id: int
-    patient_id: int
+    note_id: int | None
+    patient_id: int | None
     times: tuple[int, ...]  # the first that has a value counts
     text: int
     error_marks: dict[int, tuple[str, ...]]  # the values that mean "entered in error"
@@ -49,20 +49,23 @@ def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
     return sum(any(name_key(name) in keys for name in role.names) for role in _roles(options))
 
 
-def find_note_columns(table: RawTable, options: NoteOptions) -> NoteColumns:
+def find_note_columns(table: RawTable, options: NoteOptions, charts: bool) -> NoteColumns:
     keys = [name_key(name) for name in table.schema.names]
     roles = _roles(options)
-    found = [_find(table, role) for role in roles]
-    if missing := [role for role, position in zip(roles, found, strict=True) if position is None]:
+    note_id, text = _find(table, roles[0]), _find(table, roles[3])
+    patient_id, time = (_find(table, role) if charts else None for role in roles[1:3])
+    found = (note_id, patient_id, time, text)
+    needed = (charts or bool(options.id_column), charts, charts, True)
+    missing = [role for role, position, need in zip(roles, found, needed, strict=True) if need and position is None]
+    if missing or text is None:
         wanted = "; ".join(f"the {role.meaning} ({' or '.join(role.names)})" for role in missing)
         raise ClinstsError(
             f"{table.name} has no column for {wanted}. {describe_columns(table.schema.names)} "
             f"Name the right one with {', '.join(role.flag for role in missing)}."
         )
-    note_id, patient_id, time, text = (position for position in found if position is not None)
     if pa.types.is_nested(table.schema.types[text]):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
-    dates = [i for i, key in enumerate(keys) if key == _DATE_BEHIND.get(keys[time])]
+    times = () if time is None else (time, *(i for i, key in enumerate(keys) if key == _DATE_BEHIND.get(keys[time])))
     marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}
     carried: dict[str, int] = {}
     seen: Counter[str] = Counter()
@@ -70,7 +73,7 @@ def find_note_columns(table: RawTable, options: NoteOptions) -> NoteColumns:
         if i not in found:
             seen[key] += 1
             carried[f"{key} {seen[key]}"] = i
-    return NoteColumns(note_id, patient_id, (time, *dates), text, marks, carried)
+    return NoteColumns(note_id, patient_id, times, text, marks, carried)
 
 
 def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.Schema, tuple[str, ...]]:

@@ -79,16 +79,18 @@ class DelimitedTable:
         return f"Put text that holds {self.dialect.separator!r} or a line break in double quotes"
 
 
-def open_delimited(file: InputFile, encoding: str, known_names: Callable[[list[str]], int]) -> DelimitedTable:
+def open_delimited(
+    file: InputFile, encoding: str, known_names: Callable[[list[str]], int], enough: int = 2
+) -> DelimitedTable:
     """The header is the line, and the separator the one, that give the most known names.
 
-    Failing that, it is the first line that looks like a table's: an error will list its columns.
+    If none gives `enough`, it is the first line that looks like a table's: an error will list its columns.
     """
 
     def merit(candidate: tuple[int, str, list[str]]) -> tuple[int, ...]:
         number, _, cells = candidate
         known, filled = known_names(cells), sum(bool(cell.strip()) for cell in cells)
-        return known if known > 1 else 0, min(filled, 3), -number, filled
+        return known if known >= enough else 0, min(filled, 3), -number, filled
 
     candidates = [
         (number, separator, next(Dialect(separator).split([line], strict=False)))
@@ -97,6 +99,8 @@ def open_delimited(file: InputFile, encoding: str, known_names: Callable[[list[s
     ]
     line, separator, cells = max(candidates, key=merit, default=(0, ",", []))
     header = [cell.strip().strip('"') for cell in without_trailing_blanks(cells)]
+    if len(header) == 1 and file.suffix == ".csv":
+        separator = ","
     padded = len(header) > 1 and all(cell.startswith(" ") for cell in cells[1 : len(header)])
     quoted = uses_quotes(file, encoding, separator, len(header), skip_lines=max(line - 1, 0))
     return DelimitedTable(file, encoding, Dialect(separator, quoted, padded), line, tuple(header))
@@ -134,7 +138,7 @@ def without_trailing_blanks(cells: list[str]) -> list[str]:
 
 def uses_quotes(file: InputFile, encoding: str, separator: str, width: int, skip_lines: int = 0) -> bool:
     """Whether a quote that opens a cell is syntax. Files with tabs or bars often have no quoting at all."""
-    if separator in ",;":
+    if separator in ",;" or width == 1:
         return True
     before: deque[str] = deque(maxlen=_HEADER_SEARCH_LINES)
     with file.open_text(encoding) as text:

@@ -54,14 +54,14 @@ class InputFile:
 
     @contextmanager
     def open_bytes(self) -> Iterator[pa.NativeFile]:
-        with self._explain_failure(), self.filesystem.open_input_file(self.path) as stream:
+        with self._guard(), self.filesystem.open_input_file(self.path) as stream:
             yield stream
 
     @contextmanager
     def open_text(self, encoding: str) -> Iterator[TextIO]:
         """Decompressed text, with its line ends as they are."""
         try:
-            with self._explain_failure(), self.filesystem.open_input_stream(self.path, self._codec) as stream:
+            with self._guard(), self.filesystem.open_input_stream(self.path, self._codec) as stream:
                 yield io.TextIOWrapper(stream, encoding=_without_bom(encoding), newline="")
         except UnicodeError:
             raise ClinstsError(
@@ -70,9 +70,11 @@ class InputFile:
             ) from None
 
     @contextmanager
-    def _explain_failure(self) -> Iterator[None]:
+    def _guard(self) -> Iterator[None]:
         try:
+            self._check_unchanged()
             yield
+            self._check_unchanged()
         except FileNotFoundError:
             raise ClinstsError(
                 f"{self.name} is gone, or is not on this machine. On a cluster, keep the input where every node "
@@ -80,6 +82,15 @@ class InputFile:
             ) from None
         except (OSError, pa.ArrowInvalid) as error:
             raise ClinstsError(f"Cannot read {self.name}. Is it complete, and yours to read? {error}") from None
+
+    def _check_unchanged(self) -> None:
+        now = self.filesystem.get_file_info(self.path)
+        if not now.is_file:
+            raise FileNotFoundError
+        # An object store gives an object's time in whole seconds, and more finely in a listing.
+        slack_ns = 0 if isinstance(self.filesystem, fs.LocalFileSystem) else 10**9
+        if now.size != self.size or abs((now.mtime_ns or 0) - (self.modified_ns or 0)) > slack_ns:
+            raise ClinstsError(f"{self.name} changed while it was being read. Run again once it is fully written.")
 
 
 def locate(location: str | Path) -> tuple[fs.FileSystem, str]:

@@ -5,7 +5,8 @@ import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
-from itertools import islice, repeat
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,10 +61,13 @@ class NoteSource:
     size_bytes: int  # an estimate, uncompressed
 
 
-def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None) -> NoteSource:
-    """Opens a file, folder, glob or URI, or a table in memory."""
+def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None, *, charts: bool = True) -> NoteSource:
+    """Opens a file, folder, glob or URI, or a table in memory.
+
+    With `charts=False` only text is needed: patients and times are null, and without ids a note is "FILE:ROW".
+    """
     options = options or NoteOptions()
-    fingerprint = hashlib.sha256(repr([str(value) for value in astuple(options)]).encode())
+    fingerprint = hashlib.sha256(repr([str(value) for value in (*astuple(options), charts)]).encode())
     raw: list[RawTable] = []
     if isinstance(input, pa.Table):
         for piece in split_table(input):
@@ -73,18 +77,22 @@ def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None)
         files = find_files(input)
         fingerprint.update(repr([(file.path, file.size, file.modified_ns) for file in files]).encode())
         with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
-            raw = [table for tables in pool.map(_open_file, files, repeat(options)) for table in tables]
+            raw = [
+                table
+                for tables in pool.map(partial(_open_file, options=options, charts=charts), files)
+                for table in tables
+            ]
         if not raw:
             raise ClinstsError(f"{public_name(input)} is empty, or is FHIR with no {fhir.RESOURCE_TYPE} in it.")
 
-    tables = [(table, find_note_columns(table, options)) for table in raw]
+    tables = [(table, find_note_columns(table, options, charts)) for table in raw]
     options = _settle_times(tables, options)
     schema, carried = common_schema([(table.schema, columns) for table, columns in tables])
     parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]
     return NoteSource(parts, schema, fingerprint.hexdigest(), sum(table.size_bytes for table in raw))
 
 
-def _open_file(file: InputFile, options: NoteOptions) -> Sequence[RawTable]:
+def _open_file(file: InputFile, options: NoteOptions, charts: bool) -> Sequence[RawTable]:
     match detect_format(file, options.encoding):
         case Format.EMPTY:
             log.warning("Leaving out %s, which is empty.", file.name)
@@ -92,7 +100,8 @@ def _open_file(file: InputFile, options: NoteOptions) -> Sequence[RawTable]:
         case Format.PARQUET:
             return open_parquet(file)
         case Format.DELIMITED:
-            return [open_delimited(file, options.encoding, lambda names: count_note_columns(names, options))]
+            count = partial(count_note_columns, options=options)
+            return [open_delimited(file, options.encoding, count, enough=2 if charts else 1)]
     sample = list(islice(read_objects(file, options.encoding), _SAMPLE_ROWS))
     if not sample:
         raise ClinstsError(f"{file.name} is not JSON Lines: no line of it is a whole JSON object.")
@@ -113,7 +122,7 @@ def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
         for chunk in islice(table.chunks(_SAMPLE_ROWS), 1)
         for time in _time_cells(table, columns, chunk)
     ]
-    if options.time_zone is None:
+    if options.time_zone is None and tables[0][1].times:
         _warn_of_mixed_zones(tables, sample)
     if options.date_order or not any(times.day_and_month(text) for _, _, text in sample):
         return options

@@ -12,7 +12,7 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.columns import NoteColumns
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.tables import BadRow, Chunk, RawTable, as_text
-from clinsts.formats.times import read_times
+from clinsts.formats.times import TIME_TYPE, read_times
 
 BAD_ROW_SCHEMA = pa.schema(
     [("file", pa.string()), ("row", pa.int64()), ("reason", pa.string()), ("record", pa.string())]
@@ -66,6 +66,8 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
     """Every row as a note, and by position the reason against each that is not one."""
     table, columns = chunk.table, part.columns
     note_ids, id_problems = _read_ids(table, columns.note_id, "note id")
+    if columns.note_id is None:
+        note_ids = pa.array([f"{part.table.name}:{row}" for row in chunk.rows], pa.string())
     patient_ids, patient_problems = _read_ids(table, columns.patient_id, "patient id")
     times, time_problems = _read_time(table, columns.times, part.options)
     carried = [
@@ -79,7 +81,9 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
     ), time_problems | patient_problems | id_problems
 
 
-def _read_ids(table: pa.Table, position: int, meaning: str) -> tuple[pa.ChunkedArray, dict[int, str]]:
+def _read_ids(table: pa.Table, position: int | None, meaning: str) -> tuple[pa.ChunkedArray, dict[int, str]]:
+    if position is None:
+        return pa.nulls(len(table), pa.string()), {}
     column, name = table.column(position), table.schema.names[position]
     ids = pc.utf8_trim_whitespace(as_text(column)).fill_null("")
     missing = pc.or_(pc.equal(ids, ""), pc.is_in(ids, _DATABASE_NULLS))
@@ -96,6 +100,8 @@ def _read_ids(table: pa.Table, position: int, meaning: str) -> tuple[pa.ChunkedA
 def _read_time(
     table: pa.Table, positions: tuple[int, ...], options: NoteOptions
 ) -> tuple[pa.ChunkedArray, dict[int, str]]:
+    if not positions:
+        return pa.nulls(len(table), TIME_TYPE), {}
     times, problems = read_times(table.column(positions[0]), options.date_order, options.time_zone)
     for position in positions[1:]:
         dates = read_times(table.column(position), options.date_order, options.time_zone)

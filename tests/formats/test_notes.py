@@ -289,3 +289,26 @@ def test_the_fingerprint_follows_the_input_and_the_options(save):
     assert open_notes(path, NoteOptions(time_zone="Asia/Tokyo")).fingerprint != before
     assert open_notes(save("notes.csv", SAVED["plain.csv"] + "\n")).fingerprint != before
     assert len({open_notes(table(text=[text])).fingerprint for text in "aab"}) == 2
+
+
+def test_a_file_that_changes_after_it_was_opened_is_refused(save):
+    (part,) = open_notes(save("notes.csv", SAVED["plain.csv"])).parts
+    batches = read_part(part)
+    save("notes.csv", SAVED["plain.csv"] + "10,13,2024-05-01,new\n")
+    with pytest.raises(ClinstsError, match="changed while"):
+        list(batches)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "note_id"),
+    [
+        ("a.csv", 'text\n"a, b, c\nd"\n', "{}:2"),
+        ("a.jsonl", '{"text": "a, b, c\\nd"}', "{}:1"),
+        ("b.csv", HEADER + '007,,01/02/2024,"a, b, c\nd"\n', "007"),
+    ],
+)
+def test_text_is_enough_when_notes_are_not_read_as_charts(name, content, note_id, save):
+    path = save(name, content)
+    (batch,) = read_part(open_notes(path, charts=False).parts[0])
+    expected = dict(zip(NAMES, [note_id.format(path), None, None, "a, b, c\nd"], strict=True))
+    assert batch.notes.select(NAMES).to_pylist() == [expected]
