@@ -16,7 +16,7 @@ _BREAK = re.compile(r"[.!?;](?:\s|\Z)|\n(?![ \t]*[a-z\d])|\n\s*\d{1,2}[.)]\s|(?<
 _INSTRUCTION = re.compile(rf"[\s.;)]*{cue('instruction')}", re.IGNORECASE)
 _OTHER_TOPIC = re.compile(cue("other topic"), re.IGNORECASE)
 _NEXT_STEP = re.compile(rf"(?:and )?{cue('next step')}(?: {cue('change')})?", re.IGNORECASE)
-_LASTING = re.compile(rf"(?:{cue('lasting')}|×|(?<=\d)x)\s*\Z", re.IGNORECASE)
+_LASTING = re.compile(rf"(?:{cue('lasting')}|×)\s*\Z", re.IGNORECASE)
 _DATING = re.compile(rf"[ -]{cue('dating')}(?! (?:meals|food|eating|breakfast|bed))", re.IGNORECASE)
 _LEADS_TO_AMOUNT = re.compile(rf"(?:{cue('link after')}|{cue('taking')}|{cue('change')}|[,:(=-])\s*\Z", re.IGNORECASE)
 _COUNTING = re.compile(rf"{cue('counting')} \Z", re.IGNORECASE)
@@ -32,14 +32,14 @@ def phrases_after(text: str, name_end: int, phrases: Sequence[Phrase]) -> list[l
         if phrase.kind == "name":
             position = phrase.end
             continue
-        gap, next_steps = _NEXT_STEP.subn("", text[position : phrase.start])
+        *before_next_step, gap = _NEXT_STEP.split(text[position : phrase.start])
         if _is_past_scope(text, position, phrase) or _is_another_drugs_amount(text, gap, phrase):
             break
-        if next_steps and not _is_linked(gap) and not _LASTING.search(gap):
+        if before_next_step and not _is_linked(gap) and not _LASTING.search(gap):
             break
         if not _is_about_drug(text, gap, phrase, following):
             continue
-        if steps[-1] and (next_steps or _repeats_after_duration(steps[-1], phrase)):
+        if steps[-1] and (before_next_step or _repeats_after_duration(steps[-1], phrase)):
             steps.append([])
         steps[-1].append(phrase)
         position = phrase.end
@@ -107,7 +107,8 @@ def _is_another_drugs_amount(text: str, gap: str, phrase: Phrase) -> bool:
 
 
 def _is_about_drug(text: str, gap: str, phrase: Phrase, following: Phrase | None) -> bool:
-    if phrase.kind in ("days", "frequency") and _DATING.match(text, phrase.end) and not _is_plain_frequency(phrase):
+    """The likelier a phrase is to mean something else, the closer to the drug it has to be."""
+    if _is_date(text, phrase):
         return False
     if phrase.kind == "days":
         return bool(_LASTING.search(gap)) or (_is_linked(gap) and not any(map(str.isalpha, gap)))
@@ -125,20 +126,22 @@ def _is_about_drug(text: str, gap: str, phrase: Phrase, following: Phrase | None
     return _is_linked(gap) or (len(gap.split()) == 1 and gap.strip().isalpha() and not _AND.search(gap))
 
 
-def _is_plain_frequency(phrase: Phrase) -> bool:
-    return phrase.direction is not None and not phrase.direction.ambiguous
+def _is_date(text: str, phrase: Phrase) -> bool:
+    """As in "3 days before" and "a week ago", but not "daily before work"."""
+    is_period = phrase.kind == "days" or bool(
+        phrase.kind == "frequency" and phrase.direction and phrase.direction.ambiguous
+    )
+    return is_period and _DATING.match(text, phrase.end) is not None
 
 
 def _is_dose_or_strength(text: str, gap: str, number: Phrase, following: Phrase | None) -> bool:
     """Whether a number with no unit is "colchicine 0.6 daily" or "Lipitor 20", not a date, a count or a list number."""
     if following and following.kind != "days" and not text[number.end : following.start].strip(" ("):
-        return following.direction is not None or max(*number.numbers, *following.numbers) < 1900
-    value = number.numbers[0]
+        return following.direction is not None or max(number.numbers + following.numbers) < 1900
     if gap.lower() not in (" ", " to ", " at ") or len(number.numbers) > 2 or 1900 < max(number.numbers) < 2100:
         return False
-    is_list_number = (
-        text.startswith(". ", number.end) and f"{value - 1:g}. " in text[max(0, number.start - 200) : number.start]
-    )
+    earlier = text[max(0, number.start - 200) : number.start]
+    is_list_number = text.startswith(". ", number.end) and f"{number.numbers[0] - 1:g}. " in earlier
     return not is_list_number and _CLAUSE_END.match(text, number.end) is not None
 
 

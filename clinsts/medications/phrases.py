@@ -15,8 +15,9 @@ _TENS = "|".join(word for word in NUMBER_WORDS if word.isalpha() and NUMBER_WORD
 _IN_WORDS = rf"(?:(?:{_TENS})(?:[ -](?:{_WORD}))?|{_WORD})"
 _REPEATED_IN_WORDS = "|".join(rf"(?<=\b{number})[ ]{word}\b" for word, number in list(NUMBER_WORDS.items())[:13])
 _FRACTION = r"(?:[½¼¾]|(?:1/[234]|3/4)(?!\d|[./]\d))"
+# Line by line: one and a half, a half, 1,000, 2.5 or 2,5 mg, .5, two hundred and fifty.
 _NUMBER = re.compile(
-    rf"""(?:(?:\d|{_WORD})(?:\ and\ (?:a\ |one[ -])?half\b|(?:\ and\ |[ ])?(?<![\d]){_FRACTION})|\d[½¼¾]
+    rf"""(?:(?:\d|{_WORD})(?:\ and\ (?:a\ |one[ -])?half\b|(?:\ and\ |[ ])?(?<!\d){_FRACTION})|\d[½¼¾]
         |(?:one[ -])?half\b|{_FRACTION}
         |[1-9]\d{{0,2}}(?:,\d{{3}}){{1,3}}(?!\d)
         |\d{{1,9}}(?:\.\d{{1,9}}|,\d{{1,3}}(?=\ ?(?:mg|mcg|ml|g)\b|\Z))?
@@ -24,6 +25,7 @@ _NUMBER = re.compile(
         |{_IN_WORDS}(?:\ (?:hundred|thousand)(?:\ (?:and\ )?{_IN_WORDS}(?:\ hundred)?)?)?\b)""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+# A number, range or ratio, with any repeat as in "one (1)" or "4 four"; a [BRAND]; a word ("bidx10" ends at x); a sign.
 _TOKEN = re.compile(
     rf"""(?=[\d.½¼¾]|(?=[efhnostz])(?:{_WORD}|{_TENS}|half)\b)  # spares most words the rest
         (?P<numbers>{_NUMBER.pattern}(?:(?:\ ?[-/]\ ?|[ -](?:to|or)[ -]){_NUMBER.pattern}){{0,3}})

@@ -42,9 +42,8 @@ def find_products(text: str, lexicon: Lexicon) -> list[Product]:
         if products and (joined := _join(text, products[-1], mention, lexicon)):
             products[-1] = joined
         else:
-            products.append(
-                Product(mention.start, mention.end, mention.drug.ingredients, mention.drug.rxcui, mention.end)
-            )
+            start, end, drug = mention
+            products.append(Product(start, end, drug.ingredients, drug.rxcui, first_name_end=end))
     return products
 
 
@@ -54,10 +53,10 @@ def _with_suffixes(text: str, mentions: list[Mention]) -> Iterator[Mention]:
     for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
         if mention.end <= end:
             continue
-        is_one_word = following is None or text[following.start : following.end].isalpha()
-        suffixes = _SUFFIXES.match(
-            text, mention.end, len(text) if following is None or is_one_word else following.start
-        )
+        limit = len(text)
+        if following:
+            limit = following.end if text[following.start : following.end].isalpha() else following.start
+        suffixes = _SUFFIXES.match(text, mention.end, limit)
         end = suffixes.end() if suffixes else mention.end
         yield mention._replace(end=end)
 
@@ -68,7 +67,7 @@ def _join(text: str, product: Product, mention: Mention, lexicon: Lexicon) -> Pr
     if mention.start - product.last_name_end > _LONGEST_DESCRIPTION or len(product.other_names) > _MOST_NAMES:
         return None
     gap = text[product.last_name_end : mention.start]
-    if not set(mention.drug.ingredients).isdisjoint(product.ingredients):
+    if gap == " [" or not set(mention.drug.ingredients).isdisjoint(product.ingredients):
         return _with_alias(text, product, mention, gap)
     ingredients = tuple(sorted(product.ingredients + mention.drug.ingredients))
     combination = lexicon.combination(ingredients)

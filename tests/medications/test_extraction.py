@@ -27,6 +27,7 @@ NAMES = {
     "ibuprofen [MOTRIN] 600 mg tablet 1 tablet by mouth every 6 hours": "ibuprofen: 600 mg x1 tablet oral 4/day",
     "albuterol [PROVENTIL/VENTOLIN] 90 mcg/Act aerosol 2 puffs": "albuterol: 90 mcg/actuat x2 aerosol",
     "nicotine [NICODERM CQ] 21 mg/24 hour patch": "nicotine: 21 mg/24hr patch",
+    "hydrocodone 5 [Norco]": "hydrocodone: 5",
     "Furosemide (Lasix) 20 mg": "Furosemide: 20 mg",
     "Aspirin (Adult Low Dose) 81 mg": "Aspirin: 81 mg",
     "acetaminophen 325 mg oral tablet [tylenol]": "acetaminophen: 325 mg tablet oral",
@@ -61,6 +62,7 @@ TAPERS = {
     "prednisone 40 mg daily for 3 days, then 20 mg for a week": "prednisone: 40 mg 1/day 3d > 20 mg 1/day 7d",
     "prednisone taper: 60 mg x 3 days, 40 mg x 3 days": "prednisone: 60 mg 3d > 40 mg 3d",
     "prednisone 10 mg, 4 tabs for 2 days then 2 tabs": "prednisone: 10 mg x4 tablet 2d > 10 mg x2 tablet",
+    "Zithromax 2 tablets on day 1, then 1 tablet daily": "Zithromax: x2 tablet > x1 tablet 1/day",
     "took Tylenol 1 g and then slept at night": "Tylenol: 1 g",
 }
 ATTACHMENT = {
@@ -96,6 +98,7 @@ def test_reads(extract, text, expected):
         ("every 3 days", "0.333/day"),
         ("3 times a day", "3/day"),
         ("q4-6h", "5/day"),
+        ("every bedtime", "1/day"),
         ("every 4 four hours", "6/day"),
         ("bid to tid", "2.5/day"),
         ("1 or 2 times every 4 weeks", "0.0536/day"),

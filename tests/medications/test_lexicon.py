@@ -21,6 +21,7 @@ def names(lexicon, text):
         ("1. Vitamin D\n2. Aspirin", ["Vitamin D", "Aspirin"]),
         ("digoxin level 1.1, lithium 0.8, vitamin D deficiency, total testosterone 300 ng/dL", []),
         ("Recheck CBC, ferritin and vitamin B12.", []),
+        ("insulin resistance; insulin-dependent; Lantus and insulin", ["Lantus", "insulin"]),
         ("ASA class II, on ASA 81 mg", ["ASA"]),
     ],
 )
@@ -35,6 +36,7 @@ def test_finds_names(lexicon, text, expected):
         ("Potassium was 3.1 mEq/L, so we gave potassium 40 mEq.", ["potassium"]),
         ("Takes calcium and magnesium; iron supplements; IV iron", ["calcium", "magnesium", "iron", "iron"]),
         ("Today he had water, orange juice, oat bran and olive oil. Tomorrow we restart and perform preop tests.", []),
+        ("Monitor her glucose twice daily and keep to 2300 mg of sodium.", []),
         ("Urine grew Escherichia coli. Cholesterol is high. Denies cocaine and caffeine.", []),
         (
             "She has clear days ahead and uses Biofreeze, fish oil and nicotine patches.",
