@@ -136,7 +136,7 @@ def _work_on_piece(
         first = notes.setdefault(note["note_id"], note)
         if first is not note:
             file, row = note.pop(FILE), note.pop(ROW)
-            reason = f"the note id repeats that of {first[FILE]}, row {first[ROW]}. Give each note its own id"
+            reason = f"the note id {note['note_id']!r} is also in {first[FILE]}, row {first[ROW]}. Make the ids unique"
             if not skip:
                 raise ClinstsError(f"{file}, row {row}: {reason}, or pass --skip-bad-rows to set such rows aside.")
             repeats.append((file, row, reason, to_json(note)))

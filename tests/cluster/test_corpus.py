@@ -5,6 +5,8 @@ from random import Random
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from moto.server import ThreadedMotoServer
+from pyarrow import fs
 from typer.testing import CliRunner
 
 from clinsts.cli.main import app
@@ -124,7 +126,7 @@ def test_large_input_goes_to_ray_unasked_and_a_workers_error_comes_back_plain(
 def test_bad_rows_and_repeated_ids_stop_the_run_or_are_set_aside(tmp_path, caplog):
     source, out = tmp_path / "notes.csv", tmp_path / "out"
     source.write_text(f"{HEADER}1,p,2024-01-01,aspirin\n1,q,2024-01-02,warfarin\n")
-    with pytest.raises(ClinstsError, match=r"row 3: the note id .*row 2.*--skip-bad-rows"):
+    with pytest.raises(ClinstsError, match=r"row 3: the note id .1. .*row 2.*--skip-bad-rows"):
         run("extract", source, "--out", out)
     source.write_text(source.read_text() + ",p,2024-01-03,heparin\n")
     run("extract", source, "--out", out, "--skip-bad-rows")
@@ -219,3 +221,25 @@ def test_pairs_with_a_notes_column_can_be_declared_as_pairs(tmp_path):
 def test_the_fhir_export_is_recognised_as_notes(data):
     export = str(data / "notes" / "DocumentReference.000.ndjson.gz")
     assert corpus_augment.holds_notes(corpus.Job(export, "", corpus.NoteOptions()))
+
+
+def test_input_and_output_on_an_object_store(notes, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        query = "endpoint_override={}:{}&scheme=http&region=us-east-1".format(*server.get_host_and_port())
+        uri = f"s3://key:secret@bucket/{{}}?{query}&allow_bucket_creation=true".format
+        store, path = fs.FileSystem.from_uri(uri("notes.csv"))
+        store.create_dir("bucket")
+        with store.open_output_stream(path) as file:
+            file.write(notes.read_bytes())
+        said = run("mine", uri("notes.csv"), "--out", uri("mined"), "--count", 10)
+        said += run("augment", uri("mined"), "--out", uri("grown"))
+        grown = read_pairs(uri("grown"))
+        with store.open_input_file("bucket/grown/_summary.json") as file:
+            assert "secret" not in said + file.read().decode()
+    finally:
+        server.stop()
+    run("mine", notes, "--out", tmp_path, "--count", 10)
+    assert grown.texts[::10] == read_pairs(tmp_path).texts

@@ -118,7 +118,7 @@ def test_wordnet_gives_common_senses_with_their_inflections_and_nothing_clinical
     found = synonyms.load_synonyms(synonyms.find_wordnet(None))
     assert found["attorney"] == ("lawyer",)
     assert found["attorneys"] == ("lawyers",)
-    assert "corroborated" in found["substantiated"]
+    assert found["interrupted"] == ("disrupted",)
     assert found.keys().isdisjoint(
         {"agility", "pain", "stomach", "discharge", "culture", "attack", "surgery", "alcohol", "buyed"}
     )
