@@ -71,7 +71,7 @@ def dedup(
         overwrite=overwrite,
     )
     notes, patients = summary["counts"]["notes"], summary["counts"]["patients"]
-    typer.echo(f"Removed {summary['share_removed']:.1%} of the text of {notes:,} notes of {patients:,} patients.")
+    typer.echo(f"Removed {summary['share_removed']:.1%} of the text (notes: {notes:,}, patients: {patients:,}).")
     typer.echo(f"Report: {public_name(out).rstrip('/')}/{REPORT}")
 
 
@@ -84,4 +84,4 @@ def restore(
     from clinsts.dedup.corpus.restore import restore as restore_notes
     from clinsts.formats.files import public_name
 
-    typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} notes to {public_name(out)}.")
+    typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} note(s) to {public_name(out)}.")

@@ -1,11 +1,11 @@
 """Run a plain function over a list of items, in this process or on Ray, with progress on standard error."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 from clinsts.formats.output import Output
@@ -49,10 +49,10 @@ def open_workers(address: str | None, output: Output, *, large: bool) -> Iterato
 def collect(numbered: Iterable[tuple[int, Result]], total: int, label: str) -> list[Result]:
     """Puts numbered results in order as they come. Progress is plain lines, which suit a terminal and a job's log."""
     results: dict[int, Result] = {}
-    started = shown = time.monotonic()
+    started = shown = monotonic()
     for number, result in numbered:
         results[number] = result
-        now = time.monotonic()
+        now = monotonic()
         # The lines thin out as a run goes on, so that a day's log stays readable.
         due = now - shown >= max(_PROGRESS_SECONDS, (now - started) / 50)
         if due or (len(results) == total and shown > started):

@@ -1,0 +1,77 @@
+"""Deduplication on the Ray that the tests share."""
+
+import logging
+import shutil
+from itertools import count
+
+import pytest
+
+from clinsts import ClinstsError, deduplicate
+from clinsts.cluster import workers
+from clinsts.cluster.model_actors import size_pool
+from clinsts.dedup.corpus import layout
+from clinsts.formats.output import write_output
+from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, results, write_notes
+
+GIB = 1 << 30
+
+
+def test_ray_gives_the_rows_of_one_process(ray_cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "_SMALLEST_BUCKET_BYTES", 4000)
+    rows = hospital(8, notes=3, sentences=4) + chart("reworded", REWORDED)
+    write_notes(tmp_path / "in/a.parquet", rows[::2])
+    write_notes(tmp_path / "in/b.parquet", rows[1::2])
+
+    here = deduplicate(tmp_path / "in", tmp_path / "here", templates=True)
+    there = deduplicate(tmp_path / "in", tmp_path / "there", templates=True, address=ray_cluster, model_workers=1)
+
+    assert (here["run"]["on_ray"], there["run"]["on_ray"]) == (False, True)
+    assert there["run"]["buckets"] > 1
+    assert results(tmp_path / "there") == results(tmp_path / "here")
+    assert {"exact", "semantic", "template"} <= {span["kind"] for span in read_rows(tmp_path / "there/spans")}
+
+
+def test_a_workers_error_reaches_the_user_plainly_and_no_note_text_stays(ray_cluster, tmp_path):
+    for name in "abcd":
+        write_notes(tmp_path / f"in/{name}.parquet", chart(None if name == "b" else name, [COUGH]))
+    with pytest.raises(ClinstsError, match=r"^\S+b.parquet, row 1: the patient id[^\n]+--skip-bad-rows[^\n]+$"):
+        deduplicate(tmp_path / "in", tmp_path / "out", level="exact", address=ray_cluster)
+    assert not (tmp_path / "out").exists()
+
+
+def test_storage_that_a_worker_does_not_share_is_named(ray_cluster, tmp_path):
+    with (
+        write_output(tmp_path, inputs=[], overwrite=False) as output,
+        workers.open_workers(ray_cluster, output, large=False) as pool,
+    ):
+        assert pool.map(abs, [-3, 2, -1], "test") == [3, 2, 1]
+        shutil.rmtree(output.scratch.path)
+        with pytest.raises(ClinstsError, match="storage that every node shares"):
+            pool.map(abs, [1], "test")
+
+
+@pytest.mark.parametrize(
+    ("resources", "device", "asked", "expected"),
+    [
+        ({"CPU": 64, "GPU": 4, "memory": 256 * GIB}, None, None, (True, 4)),
+        ({"CPU": 64, "GPU": 4, "memory": 256 * GIB}, "cpu", None, (False, 64)),
+        ({"CPU": 64, "memory": 20 * GIB}, None, None, (False, 10)),
+        ({"CPU": 1, "memory": GIB}, None, None, (False, 1)),
+        ({"memory": 8 * GIB}, "cuda", 8, (True, 8)),
+    ],
+)
+def test_model_actors_fit_the_cluster(resources, device, asked, expected):
+    assert size_pool(resources, device, asked) == expected
+
+
+def test_progress_shows_on_long_stages_only(monkeypatch, caplog):
+    caplog.set_level(logging.INFO, "clinsts")
+    assert workers.collect([(1, "b"), (0, "a")], 2, "quick") == ["a", "b"]
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "monotonic", count(step=60).__next__)
+        workers.collect(enumerate("abc"), 3, "slow")
+    assert caplog.messages == [
+        "slow: 1 of 3 in 0:01:00, about 0:02:00 left",
+        "slow: 2 of 3 in 0:02:00, about 0:01:00 left",
+        "slow: 3 of 3 in 0:03:00",
+    ]
