@@ -53,34 +53,30 @@ def _counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def _summary_tables(summary: Mapping[str, Any]) -> dict[str, list[tuple[str, str]]]:
-    """A table for each mapping in the summary, and one for its other values."""
+    """A table for the summary itself and for each mapping in it."""
     tables: dict[str, list[tuple[str, str]]] = {}
-    for path, value in islice(_leaves(summary), MAX_SUMMARY_ROWS):
-        title, *name = path if len(path) > 1 else ("run", *path)
-        row = shorten(": ".join(name), MAX_ID), shorten(_value(value), MAX_SENTENCE)
-        tables.setdefault(shorten(title, MAX_ID), []).append(row)
+    for title, name, value in islice(_leaves("run", summary), MAX_SUMMARY_ROWS):
+        tables.setdefault(title, []).append((name, shorten(_value(value), MAX_SENTENCE)))
     return tables
 
 
-def _leaves(mapping: Mapping[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _leaves(title: str, mapping: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for key, value in mapping.items():
-        name = (*path, str(key).replace("_", " "))
+        name = shorten(str(key).replace("_", " "), MAX_ID)
         if isinstance(value, Mapping):
-            yield from _leaves(value, name)
+            yield from _leaves(name, value)
         else:
-            yield name, value
+            yield title, name, value
 
 
 def _value(value: Any) -> str:
     match value:
         case None | []:
-            return "none"
+            return "not set"
         case bool():
             return "yes" if value else "no"
-        case int():
+        case int() | float():
             return f"{value:,}"
-        case float():
-            return f"{round(value, 4):,}"
         case list() | tuple():
             return ", ".join(map(_value, value))
         case _:

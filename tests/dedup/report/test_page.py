@@ -87,7 +87,7 @@ def test_shows_shares_differences_and_the_run(page, show):
     expect(page.locator("#review td")).to_contain_text(["score 4.25", "Does not smoke.", "Nonsmoker."])
     expect(page.locator("#templates td")).to_have_text(["Reviewed and signed.", "5,000"])
     expect(page.locator(".notice")).to_contain_text(["not the medical record", "1,200 bad rows", "1 note passed"])
-    expect(page.locator("#run dt, #run dd")).to_contain_text(["level", "semantic", "word lists", "none"])
+    expect(page.locator("#run dt, #run dd")).to_contain_text(["level", "semantic", "word lists", "not set"])
 
     last_day = page.locator(".plot").first.locator("g").last
     heights = [last_day.locator(kind).bounding_box()["height"] for kind in (".exact", ".kept")]
