@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from clinsts.medications.differences import concept_differences
 from clinsts.medications.extraction import Extractor, Medication
 from clinsts.medications.lexicon import Lexicon
+from clinsts.models.protocol import MAX_CHARACTERS, Features
+from clinsts.models.text_features import overlap
 from clinsts.ontology import Ontology
-
-_MAX_CHARACTERS = 8192  # past what any model reads, so the pair is already reported as truncated
 
 
 class DrugReader:
@@ -15,7 +16,31 @@ class DrugReader:
         self._extractor = Extractor(Lexicon(ontology))
 
     def read(self, text: str) -> list[Medication]:
-        return self._extractor.extract(text[:_MAX_CHARACTERS])
+        return self._extractor.extract(text[:MAX_CHARACTERS])
+
+    def features(self, first: Sequence[Medication], second: Sequence[Medication]) -> Features | None:
+        """The higher each is, the more alike the two are. None unless both have a drug."""
+        if not (first and second):
+            return None
+        names = [set(ingredients(medications)) for medications in (first, second)]
+        classes = [{group for name in side for group in self._ontology.classes(name)} for side in names]
+        same_drug = names[0] == names[1]
+        path = self.path(first, second)
+        differences = concept_differences(first, second)
+        routes = [{medication.route for medication in side if medication.route} for side in (first, second)]
+        as_needed = [any(medication.as_needed for medication in side) for side in (first, second)]
+        return {
+            "ingredient_overlap": overlap(*names),
+            "related": float(bool(names[0] & names[1] or classes[0] & classes[1])),
+            "class_overlap": 1.0 if same_drug else overlap(*classes),
+            "path_closeness": 1 / len(path) if path else 0.0,
+            "strength_of_same_drug": same_drug * _agreement(differences.strength),
+            "frequency": _agreement(differences.frequency),
+            "form": _agreement(differences.form),
+            "dose": _agreement(differences.dose),
+            "route": _agreement(routes[0] != routes[1] if all(routes) else None),
+            "as_needed": -float(as_needed[0] != as_needed[1]),
+        }
 
     def path(self, first: Sequence[Medication], second: Sequence[Medication]) -> list[str] | None:
         """The shortest from any ingredient of `first` to any of `second`."""
@@ -31,3 +56,14 @@ class DrugReader:
 
 def ingredients(medications: Sequence[Medication]) -> list[str]:
     return sorted({name for medication in medications for name in medication.ingredients})
+
+
+def prescription_share(medications: Sequence[Medication]) -> float:
+    """How many of a prescription's parts are spelt out, from 0 to 1."""
+    parts = [part for drug in medications for part in (drug.strength, drug.dose, drug.form, drug.route)]
+    return sum(part is not None for part in parts) / max(len(parts), 1)
+
+
+def _agreement(difference: float | None) -> float:
+    """A value that one sentence leaves out stands between an equal and a different one."""
+    return 0.0 if difference is None else 1.0 if difference == 0 else -1.0

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from clinsts.errors import ClinstsError
 from clinsts.models.pretrained import MODEL_FILES, missing_files
-from clinsts.models.protocol import Pair
+from clinsts.models.protocol import MAX_CHARACTERS, Pair
 
 Task = Literal["classify", "embed"]
 Floats = NDArray[np.float32]
@@ -30,10 +30,6 @@ class Outputs(NamedTuple):
     values: Floats
     """One row for each input."""
     truncated: list[bool]
-
-
-# Text past this many characters a token is cut unread, so a huge input costs no more than a long one.
-_CHARACTERS_PER_TOKEN = 32
 
 
 class _Runner:
@@ -75,11 +71,10 @@ class _Runner:
 
     def _run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
         tokens, truncated = [], []
-        limit = self.max_length * _CHARACTERS_PER_TOKEN
         for texts in inputs:
-            encoding = self._tokenizer.encode(*(_encodable(text[:limit]) for text in texts))
+            encoding = self._tokenizer.encode(*(_encodable(text[:MAX_CHARACTERS]) for text in texts))
             tokens.append(Tokens(encoding.ids, encoding.type_ids))
-            truncated.append(bool(encoding.overflowing) or any(len(text) > limit for text in texts))
+            truncated.append(bool(encoding.overflowing) or any(len(text) > MAX_CHARACTERS for text in texts))
         return Outputs(self._engine(tokens) if tokens else np.empty((0, self._width), np.float32), truncated)
 
     @property

@@ -7,8 +7,12 @@ from typing import NamedTuple, Protocol
 from clinsts.ontology import Ontology
 
 Pair = tuple[str, str]
+Features = dict[str, float]
 
 MAX_SCORE = 5.0
+
+MAX_CHARACTERS = 16_384
+"""Of one text. The rest is cut unread, so a huge input costs no more than a long one, and counts as truncated."""
 
 DEDUP_THRESHOLD = 4.0
 """On the 0-5 scale, 4 means "mostly equivalent"."""

@@ -1,0 +1,60 @@
+"""What the wording of two sentences says about how alike they are."""
+
+from collections.abc import Set
+from functools import cache
+from typing import NamedTuple
+
+from clinsts.models.protocol import Features, Pair
+from clinsts.text.stems import root_of, stem_of
+from clinsts.text.tokens import tokenize
+from clinsts.text.vocabulary import read_lists
+
+
+class _Words(NamedTuple):
+    length: int
+    content: set[str]
+    function: set[str]
+    negated: bool
+    label: str
+    """What stands before a colon, as in "Cardiovascular: ..."."""
+
+
+def text_features(pair: Pair, cross_encoder: float, cosine: float) -> Features:
+    """The two models' opinions, from 0 to 1, and what corrects them.
+
+    Both models overrate sentences that share a template, and a sentence against its own negation.
+    """
+    first, second = map(_read, pair)
+    return {
+        "cross_encoder": cross_encoder,
+        "cosine": cosine,
+        "content_overlap": overlap(first.content, second.content),
+        "function_word_overlap": overlap(first.function, second.function),
+        "same_label": float(first.label != "" and first.label == second.label),
+        "one_negated": cosine * (first.negated != second.negated),
+        "length_ratio": min(first.length, second.length) / max(first.length, second.length, 1),
+    }
+
+
+def overlap(first: Set[str], second: Set[str]) -> float:
+    """Jaccard's index, and 0 for two empty sets."""
+    return len(first & second) / max(len(first | second), 1)
+
+
+def _read(text: str) -> _Words:
+    text = text.lower()
+    words = [token for token in tokenize(text) if token[0].isalnum()]
+    function = _lists()["function"].intersection(words)
+    label, colon, _ = text.partition(": ")
+    return _Words(
+        length=len(words),
+        content={root_of(stem_of(word).stem) for word in words if word not in function},
+        function=set(function),
+        negated=any(word in _lists()["negation"] or word.endswith("n't") for word in words),
+        label=label if colon else "",
+    )
+
+
+@cache
+def _lists() -> dict[str, frozenset[str]]:
+    return read_lists("clinsts.models", "words.txt", None)
