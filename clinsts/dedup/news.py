@@ -1,14 +1,15 @@
 """A return is news: tracks what a chart has said since each source, to tell whether the source still holds."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
-from clinsts.dedup.proposal import Statement
-from clinsts.dedup.propose import MEDICATION_LIST
+from clinsts.dedup.proposal import MEDICATION_LIST, Statement
 
-_LONGEST_SEARCH = 500
-"""A source with more than this many later mentions of its words is given up, which keeps the work linear."""
+_LONGEST_SEARCH = 300
+"""A source that would need more comparisons than this is given up, which keeps the work linear."""
 
 
 @dataclass(slots=True)
@@ -18,28 +19,36 @@ class Source:
     statement: int
     note: int
     unit: int
-    checked_until: int
-    """How many kept units there were when it was last found to hold."""
     lists_before: dict[str, int]
-    companions: set[int] = field(default_factory=set)
-    """Statements on its subject that followed it in its own note. A repeat must bring them along."""
+    checked_until: int = 0
+    """How many kept units there were when it was last found to hold."""
 
 
 class News:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self._statements = statements
-        self._kept: list[Source] = []
-        self._mentions: defaultdict[str, list[int]] = defaultdict(list)
         self._subjects = [_subjects(statement) for statement in statements]
+        self._kept: list[int] = []
+        self._mentions: defaultdict[str, list[int]] = defaultdict(list)
+        self._note_starts: list[int] = []
+        self._units_kept: list[dict[int, int]] = []
+        self._present: set[int] = set()
+        self._absent: dict[int, set[int]] = {}
         self._list_counts: dict[str, int] = {}
         self._streaks: dict[tuple[str, str], tuple[int, int]] = {}
 
-    def keep(self, statement: int, note: int, unit: int) -> Source:
-        source = Source(statement, note, unit, len(self._kept) + 1, self._list_counts)
+    def open_note(self, statements: set[int]) -> None:
+        self._note_starts.append(len(self._kept))
+        self._units_kept.append({})
+        self._present, self._absent = statements, {}
+
+    def keep(self, statement: int, unit: int) -> Source:
+        position = len(self._kept)
         for subject in self._subjects[statement]:
-            self._mentions[subject].append(len(self._kept))
-        self._kept.append(source)
-        return source
+            self._mentions[subject].append(position)
+        self._kept.append(statement)
+        self._units_kept[-1][statement] = unit
+        return Source(statement, len(self._note_starts) - 1, unit, self._list_counts)
 
     def close_list(self, kind: str, statements: Iterable[int]) -> None:
         """Records a whole list: which entries it had, and so which it left out."""
@@ -49,30 +58,47 @@ class News:
             self._streaks[kind, entry] = (first if last == number - 1 else number, number)
         self._list_counts = {**self._list_counts, kind: number + 1}
 
-    def still_holds(self, source: Source, list_kind: str, note_statements: set[int]) -> bool:
-        """Whether a repeat, in a note with these statements and a list of this kind (or ""), tells nothing new."""
-        statement = self._statements[source.statement]
-        if statement.drugs and self._was_left_out(source, MEDICATION_LIST):
+    def still_holds(self, source: Source, list_kind: str) -> bool:
+        """Whether a repeat in the open note, in a list of this kind (or ""), tells nothing new."""
+        if self._statements[source.statement].drugs and self._was_left_out(source, MEDICATION_LIST):
             return False
         if list_kind and self._was_left_out(source, list_kind):
             return False
-        for searched, later in enumerate(self._kept_since(source)):
-            if searched > _LONGEST_SEARCH:
-                return False
-            other = self._statements[later.statement]
-            if later.statement != source.statement and _same_subject(statement, other):
-                if later.note != source.note:
-                    return False
-                source.companions.add(later.statement)
+        others = self._followers_left_behind(source)
+        since = max(source.checked_until, self._note_starts[source.note + 1])
+        subjects = self._subjects[source.statement]
+        for mentions in map(self._mentions.__getitem__, subjects):
+            if mentions[-1] >= since:
+                first = max(bisect_left(mentions, since), len(mentions) - _LONGEST_SEARCH - 1)
+                others += map(self._kept.__getitem__, mentions[first:])
+        if len(others) > _LONGEST_SEARCH or any(self._same_subject(source.statement, other) for other in others):
+            return False
         source.checked_until = len(self._kept)
-        return source.companions <= note_statements
+        return True
 
-    def _kept_since(self, source: Source) -> Iterator[Source]:
-        for subject in self._subjects[source.statement]:
-            for position in reversed(self._mentions[subject]):
-                if position < source.checked_until:
-                    break
-                yield self._kept[position]
+    def _followers_left_behind(self, source: Source) -> list[int]:
+        """What followed the source in its own note is news too, unless the open note brings it along."""
+        kept = self._units_kept[source.note]
+        if source.note not in self._absent:
+            self._absent[source.note] = kept.keys() - self._present
+        absent = self._absent[source.note]
+        if len(absent) > _LONGEST_SEARCH:
+            return list(islice(absent, _LONGEST_SEARCH + 1))
+        subjects = self._subjects[source.statement]
+        return [
+            other for other in absent if kept[other] > source.unit and not subjects.isdisjoint(self._subjects[other])
+        ]
+
+    def _same_subject(self, statement: int, other: int) -> bool:
+        a, b = self._statements[statement], self._statements[other]
+        shared = self._subjects[statement] & self._subjects[other]
+        if statement == other or not shared:
+            return False
+        if not shared.issubset(a.topic):
+            return True  # The same drug or field, or neither has a topic.
+        fewer, more = sorted((len(a.topic), len(b.topic)))
+        # "No rash" is answered by any sentence on a rash, but a long sentence not by each short one that it contains.
+        return len(shared) >= (0.5 if more <= 3 else 0.6) * fewer and (len(shared) > 1 or len(a.topic) <= 4)
 
     def _was_left_out(self, source: Source, kind: str) -> bool:
         since, lists = source.lists_before.get(kind, 0), self._list_counts.get(kind, 0)
@@ -86,16 +112,10 @@ class News:
         return drugs if drugs and kind == MEDICATION_LIST else [" ".join(topic)]
 
 
-def _subjects(statement: Statement) -> list[str]:
-    fields = [] if statement.field_name is None else [f"field {statement.field_name}"]
-    return [*(statement.topic or [""]), *(f"drug {drug}" for drug in statement.drugs), *fields]
-
-
-def _same_subject(a: Statement, b: Statement) -> bool:
-    if (a.field_name is not None and a.field_name == b.field_name) or not set(a.drugs).isdisjoint(b.drugs):
-        return True
-    if not a.topic or not b.topic:
-        return a.topic == b.topic and a.field_name == b.field_name
-    shared, (fewer, more) = len(set(a.topic).intersection(b.topic)), sorted((len(a.topic), len(b.topic)))
-    # "No rash" is answered by any sentence on a rash, but a long sentence not by each short one that it contains.
-    return shared >= (0.5 if more <= 3 else 0.6) * fewer and (shared >= 2 or len(a.topic) <= 4)
+def _subjects(statement: Statement) -> set[str]:
+    subjects = set(statement.topic)
+    if statement.drugs:
+        subjects.update(f"drug {drug}" for drug in statement.drugs)
+    if statement.field_name is not None:
+        subjects.add(f"field {statement.field_name}")
+    return subjects or {""}

@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+MEDICATION_LIST = "medications"
+"""The kind of list that every section of medications is."""
 EQUIVALENT = -1
 """In place of a pair's index, for a match that needs no model."""
 

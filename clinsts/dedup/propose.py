@@ -1,37 +1,39 @@
 """Reads one patient's notes into statements, and links each new statement to its near copies."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from clinsts.dedup.claims import Claim
-from clinsts.dedup.proposal import EQUIVALENT, Occurrence, Proposal, Statement
+from clinsts.dedup.near_copies import NearCopies
+from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Proposal, Statement
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.dedup.veto import Likeness
-from clinsts.dedup.wording import Wording
+from clinsts.dedup.wording import as_prose, with_generic_names
+from clinsts.medications.lexicon import Mention
 from clinsts.text.outline import NO_PARENT
 from clinsts.text.tokens import exact_form
 from clinsts.text.units import Unit, split_units
 
 __all__ = ["Proposal", "propose"]
 
-MEDICATION_LIST = "medications"
-_RECENT_PER_WORD = 24
-_COMPARED = 4
-_LONGEST_COMPARED = 150
-"""In words. A longer unit goes only as an exact copy."""
-_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?=/ \d)|(?<=\d /) ")
+_LONGEST_COMPARED = 1000
+"""In characters. A longer unit goes only as an exact copy."""
+_NEAR_COPY = 0.7
+"""The overlap of topics from which a difference is reported as a change."""
 
 
 @dataclass(slots=True)
 class _Reading:
-    wording: Wording
-    context: int
-    """The context that the statement gives to what stands under it."""
+    sentence: str
+    mentions: list[Mention]
     side: str
+    section: str
+    is_verbatim: bool
+    context: int
+    own_context: int | None = None
+    """The context that it gives to what stands under it."""
     claim: Claim | None = None
 
 
@@ -47,34 +49,35 @@ class _Chart:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.proposal = Proposal()
+        self._statements = self.proposal.statements
+        self._is_exact = rules.level is Level.exact
         self._readings: list[_Reading] = []
         self._statement_ids: dict[tuple[int, str, int], int] = {}
         self._contexts: dict[Hashable, int] = {}
-        self._by_word: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+        self._near_copies: defaultdict[int, NearCopies] = defaultdict(NearCopies)
 
     def read(self, text: str) -> None:
         occurrences: list[Occurrence] = []
         in_this_note: set[int] = set()
-        repeats: Counter[int] = Counter()
+        copies: Counter[int] = Counter()
         side = ""
         for index, unit in enumerate(split_units(text, self.rules.vocabulary)):
             parent = occurrences[unit.parent] if unit.parent != NO_PARENT else None
-            context = self._readings[parent.statement].context if parent else NO_PARENT
+            context = self._context_under(parent.statement) if parent else NO_PARENT
             sentence = text[unit.start : unit.end]
             # In a table, spacing tells which column a value is in.
-            form = sentence.lower() if unit.is_row else exact_form(sentence)
-            statement = self._statement_ids.get((context, form, 0))
-            copy = 0
+            key = (context, sentence.lower() if unit.is_row else exact_form(sentence), 0)
+            statement = self._statement_ids.get(key)
             if statement in in_this_note:
                 # Twice in one note, the same words probably stand under something that was not recognised.
-                repeats[statement] = copy = repeats[statement] + 1
-                statement = self._statement_ids.get((context, form, copy))
+                copies[statement] += 1
+                key = (context, key[1], copies[statement])
+                statement = self._statement_ids.get(key)
             if statement is None:
-                is_value = parent is not None and parent.is_label and unit.parent == index - 1
-                statement = self._add(unit, sentence, form, parent, is_value)
-                self._statement_ids[context, form, copy] = statement
-                if not copy and not unit.is_heading:
-                    self._link(statement, context, unit.is_row)
+                is_field = parent and parent.is_label and parent.opens is None and unit.parent == index - 1
+                statement = self._statement_ids[key] = self._add(unit, sentence, parent, context, bool(is_field))
+                if not (key[2] or unit.is_heading):
+                    self._link(statement)
             in_this_note.add(statement)
             side = self._readings[statement].side or ("" if unit.section else side)
             opens = _list_kind(unit) if unit.section else None
@@ -85,86 +88,75 @@ class _Chart:
             )
         self.proposal.notes.append(occurrences)
 
-    def _add(self, unit: Unit, sentence: str, form: str, parent: Occurrence | None, is_value: bool) -> int:
-        rules, statements = self.rules, self.proposal.statements
-        wording = rules.wordings.read(sentence)
-        context = self._readings[parent.statement].context if parent else NO_PARENT
-        is_protected = (parent is not None and statements[parent.statement].is_protected) or (
-            rules.protection is not None and rules.protection.covers(form, unit.is_heading, bool(wording.drugs))
+    def _add(self, unit: Unit, sentence: str, parent: Occurrence | None, context: int, is_field: bool) -> int:
+        rules = self.rules
+        mentions = rules.lexicon.find(sentence)
+        drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients}) if mentions else []
+        topic, side = rules.topics.read(_generic(sentence, mentions))
+        is_protected = (parent is not None and self._statements[parent.statement].is_protected) or (
+            rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
         )
-        if rules.level is Level.exact or unit.is_row:
-            name: Hashable = form.strip("#*: ")
+        is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED
+        self._readings.append(_Reading(sentence, mentions, side, unit.section, is_verbatim, context))
+        self._statements.append(Statement(sorted(topic), drugs, context if is_field else None, is_protected))
+        return len(self._statements) - 1
+
+    def _context_under(self, statement: int) -> int:
+        reading = self._readings[statement]
+        if reading.own_context is None:
+            if self._is_exact or reading.is_verbatim:
+                name: Hashable = exact_form(reading.sentence).strip("#*: ")
+            else:
+                name = reading.section or tuple(word for word in self._claim(statement).words if word not in ":#*")
+            key = (reading.context, name, self._statements[statement].is_protected)
+            reading.own_context = self._contexts.setdefault(key, len(self._contexts))
+        return reading.own_context
+
+    def _link(self, new: int) -> None:
+        statement, near_copies = self._statements[new], self._near_copies[self._readings[new].context]
+        is_field = statement.field_name is not None
+        # The values of a field are near copies of each other whatever their words.
+        for overlap, old in near_copies.add(new, [""] if is_field or not statement.topic else statement.topic):
+            is_near = is_field or (overlap >= _NEAR_COPY and bool(statement.topic))
+            if is_near or not self._is_exact:
+                self._relate(old, new, is_near)
+
+    def _relate(self, old: int, new: int, is_near: bool) -> None:
+        earlier, later = self._statements[old], self._statements[new]
+        likeness = self._compare(old, new)
+        if likeness is Likeness.CHANGED and is_near:
+            later.changes.append(old)
+            earlier.changes.append(new)
+        if likeness is Likeness.EQUIVALENT:
+            pair = EQUIVALENT
+        elif likeness is Likeness.REWORDED and self.rules.level is Level.semantic and not later.is_protected:
+            pair = len(self.proposal.pairs)
+            self.proposal.pairs.append((as_prose(self._claim(old).words), as_prose(self._claim(new).words)))
         else:
-            name = unit.section or tuple(word for word in wording.words if word not in ":#*")
-        own_context = self._contexts.setdefault((context, name, is_protected), len(self._contexts))
-        self._readings.append(_Reading(wording, own_context, self._side(wording)))
-        field_name = context if is_value and parent and parent.opens is None else None
-        drugs = sorted(set(wording.drugs))
-        statements.append(Statement(sorted(wording.topic), drugs, field_name, is_protected))
-        return len(statements) - 1
+            return
+        later.matches.append((old, pair))
+        earlier.matches.append((new, pair))
 
-    def _side(self, wording: Wording) -> str:
-        is_left, is_right = "left" in wording.words, "right" in wording.words
-        if is_left != is_right:
-            return "left" if is_left else "right"
-        return "both" if is_left or "bilateral" in wording.words else ""
-
-    def _link(self, new: int, context: int, is_row: bool) -> None:
-        statements = self.proposal.statements
-        for old in self._near_copies(new, context):
-            likeness = self._compare(old, new)
-            if likeness is Likeness.CHANGED:
-                is_near = statements[new].topic and _overlap(self._readings[old], self._readings[new]) >= 0.5
-                if is_near or statements[new].field_name is not None:
-                    statements[new].changes.append(old)
-                    statements[old].changes.append(new)
-            elif not is_row and not statements[new].is_protected:
-                self._match(old, new, likeness)
-
-    def _near_copies(self, new: int, context: int) -> list[int]:
-        """The earlier statements of this context that share most of the topic, the nearest first."""
-        statement = self.proposal.statements[new]
-        keys = [""] if statement.field_name is not None or not statement.topic else []
-        postings = [self._by_word[context, word] for word in (*statement.topic, *keys)]
-        shared = Counter(chain.from_iterable([posting[-_RECENT_PER_WORD:] for posting in postings]))
-        for posting in postings:
-            posting.append(new)
-        needed = 1 if keys else len(statement.topic) * 0.4
-        near = [(count, old) for old, count in shared.items() if count >= needed]
-        return [old for _, old in sorted(near, reverse=True)[:_COMPARED]]
-
-    def _compare(self, old: int, new: int) -> Likeness:
-        if max(len(self._readings[statement].wording.words) for statement in (old, new)) > _LONGEST_COMPARED:
+    def _compare(self, old: int, new: int) -> Likeness | None:
+        earlier, later = self._readings[old], self._readings[new]
+        if self._is_exact or earlier.is_verbatim or later.is_verbatim:
+            # No match can come of it, so a quick look for a change will do.
+            ours, theirs = (self.rules.topics.details(_generic(one.sentence, one.mentions)) for one in (earlier, later))
+            return Likeness.CHANGED if ours != theirs else None
+        if self._statements[old].drugs != self._statements[new].drugs:
             return Likeness.CHANGED
         return self.rules.veto.compare(self._claim(old), self._claim(new))
 
     def _claim(self, statement: int) -> Claim:
         reading = self._readings[statement]
-        reading.claim = reading.claim or self.rules.claims.read(reading.wording)
+        if reading.claim is None:
+            reading.claim = self.rules.claims.read(self.rules.wordings.read(reading.sentence, reading.mentions))
         return reading.claim
 
-    def _match(self, old: int, new: int, likeness: Likeness) -> None:
-        if likeness is Likeness.EQUIVALENT and self.rules.level is not Level.exact:
-            pair = EQUIVALENT
-        elif self.rules.level is Level.semantic:
-            pair = len(self.proposal.pairs)
-            self.proposal.pairs.append((_prose(self._readings[old].wording), _prose(self._readings[new].wording)))
-        else:
-            return
-        self.proposal.statements[new].matches.append((old, pair))
-        self.proposal.statements[old].matches.append((new, pair))
+
+def _generic(sentence: str, mentions: list[Mention]) -> str:
+    return with_generic_names(sentence, mentions)[0] if mentions else sentence
 
 
 def _list_kind(heading: Unit) -> str:
     return {"medications": MEDICATION_LIST, "roster": heading.section}.get(heading.role, "")
-
-
-def _overlap(a: _Reading, b: _Reading) -> float:
-    ours, theirs = set(a.wording.words), set(b.wording.words)
-    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
-
-
-def _prose(wording: Wording) -> str:
-    """The models know few abbreviations and brands, so they get the standard spelling."""
-    text = _SPACE_BEFORE_PUNCTUATION.sub("", " ".join("I" if word == "i" else word for word in wording.words))
-    return text[:1].upper() + text[1:] + "."

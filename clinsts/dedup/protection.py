@@ -1,29 +1,33 @@
 """Allergies, code status and events, which stay however often they are repeated."""
 
 import re
+import string
 from pathlib import Path
 
-from clinsts.text.spelling import lower_tokens
-from clinsts.text.tokens import Phrases
+from clinsts.text.tokens import Phrases, Tokens
 from clinsts.text.vocabulary import read_lists
 
+_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation + "’‘“”–—", " ") | {".": ""})
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b|\d/\d\d?/\d\d")
-_AMOUNT = re.compile(r"\d ?(?:mg|mcg|g|ml|l|cc|units?|meq|liters?)\b|\b(?:dose|bolus|vaccin|immuniz|fluids)")
+_AMOUNT = re.compile(r"\d ?(?:mg|mcg|g|ml|l|cc|units?|meq|liters?)\b|\b(?:dose|bolus|vaccin|immuniz|fluids)", re.I)
 
 
 class Protection:
     def __init__(self, site_folder: Path | None = None) -> None:
-        lists = read_lists("clinsts.dedup", "protected.txt", site_folder)
-        names: dict[tuple[str, ...], tuple[str, ...]] = {}
-        for name, phrases in lists.items():
-            for tokens in filter(None, map(_letters, phrases)):
-                names[tokens] = (*names.get(tokens, ()), name)
+        names: dict[Tokens, Tokens] = {}
+        for name, phrases in read_lists("clinsts.dedup", "protected.txt", site_folder).items():
+            for words in filter(None, (tuple(_words(phrase)) for phrase in phrases)):
+                names[words] = (*names.get(words, ()), name)
         self._phrases = Phrases(names)
+        self._longest_words = frozenset(max(words, key=len) for words in names)
 
     def covers(self, text: str, is_heading: bool, names_drug: bool) -> bool:
-        """`text` is in lower case."""
-        found = self._phrases.find(_letters(text))
-        return bool(found) and (
+        # A dot may shorten a word ("a.m.") or stand between two ("allergy.Seen").
+        words = _words(text if "." not in text[:-1] else f"{text} {text.replace('.', ' ')}")
+        if self._longest_words.isdisjoint(words):
+            return False
+        found = self._phrases.find(words)
+        return (
             "topic" in found
             or ("heading" in found and is_heading)
             or ("dose given" in found and (names_drug or bool(_AMOUNT.search(text))))
@@ -31,5 +35,5 @@ class Protection:
         )
 
 
-def _letters(text: str) -> tuple[str, ...]:
-    return lower_tokens(text.replace("’s", "").replace("'s", ""))
+def _words(text: str) -> list[str]:
+    return text.lower().translate(_PUNCTUATION_TO_SPACE).split()

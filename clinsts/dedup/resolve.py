@@ -56,6 +56,7 @@ class _Chart:
         removals, changes = {}, {}
         units, in_error = self.units[note], self.notes[note].in_error
         present = {unit.statement for unit in units}
+        self.news.open_note(present)
         list_kind, list_start = "", 0
         for index, unit in enumerate(units):
             if unit.opens is not None:
@@ -64,12 +65,12 @@ class _Chart:
             statement = self.statements[unit.statement]
             if unit.is_heading:
                 continue
-            if not in_error and not statement.is_protected and (repeat := self._repeat(unit, note, list_kind, present)):
+            if not in_error and not statement.is_protected and (repeat := self._repeat(unit, note, list_kind)):
                 removals[index] = repeat
                 continue
             if statement.changes and (change := self._change(unit, note, present)):
                 changes[index] = change
-            source = self.news.keep(unit.statement, note, index)
+            source = self.news.keep(unit.statement, index)
             if not in_error:
                 self.sources[unit.statement] = source
         self._close_list(list_kind, units[list_start:])
@@ -79,14 +80,14 @@ class _Chart:
         if kind:
             self.news.close_list(kind, (unit.statement for unit in units))
 
-    def _repeat(self, unit: Occurrence, note: int, list_kind: str, present: set[int]) -> _Decision | None:
+    def _repeat(self, unit: Occurrence, note: int, list_kind: str) -> _Decision | None:
         for decision in self._same_meanings(unit.statement):
             source = decision.source
             if not source or source.note == note:
                 continue
             source_side = self.units[source.note][source.unit].side
             same_side = source_side == unit.side or not (source_side and unit.side)
-            if same_side and self.news.still_holds(source, list_kind, present):
+            if same_side and self.news.still_holds(source, list_kind):
                 return decision
         return None
 

@@ -8,6 +8,7 @@ from clinsts.dedup.claims import ClaimReader
 from clinsts.dedup.protection import Protection
 from clinsts.dedup.spans import Level
 from clinsts.dedup.synonyms import read_synonyms
+from clinsts.dedup.topics import Topics
 from clinsts.dedup.veto import Veto
 from clinsts.dedup.wording import WordingReader
 from clinsts.errors import ClinstsError
@@ -34,7 +35,9 @@ class Rules:
         self.protection = Protection(word_lists) if protect else None
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
         synonyms = read_synonyms(word_lists)
-        self.wordings = WordingReader(Lexicon(ontology), lists, synonyms, word_lists)
+        self.lexicon = Lexicon(ontology)
+        self.wordings = WordingReader(lists, word_lists)
+        self.topics = Topics(self.wordings.speller, lists, synonyms, self.wordings.directions)
         self.claims = ClaimReader(lists, synonyms, self.wordings.directions)
         self.veto = Veto(lists, self.vocabulary.relatives)
 

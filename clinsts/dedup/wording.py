@@ -1,4 +1,4 @@
-"""A sentence in standard spelling, with its drugs and the words that give its topic."""
+"""A sentence in standard spelling, with generic names for its drugs."""
 
 import re
 from itertools import pairwise
@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinsts.medications.directions import direction_spellings
-from clinsts.medications.lexicon import Lexicon, Mention
+from clinsts.medications.lexicon import Mention
 from clinsts.text.spelling import Speller, lower_tokens
-from clinsts.text.stems import stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens
 
+_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?=/ \d)|(?<=\d /) ")
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
 _SIDES = {"r": "right", "l": "left"}
 
@@ -21,17 +21,10 @@ class Wording(NamedTuple):
     """Ingredients, in the order of the text."""
     brands: frozenset[tuple[str, str]]
     """Pairs of a drug and the name that it was given, where two such names would be two products."""
-    topic: frozenset[str]
 
 
 class WordingReader:
-    def __init__(
-        self,
-        lexicon: Lexicon,
-        lists: dict[str, frozenset[str]],
-        synonyms: dict[Tokens, list[str]],
-        site_folder: Path | None,
-    ) -> None:
+    def __init__(self, lists: dict[str, frozenset[str]], site_folder: Path | None) -> None:
         directions = {
             # A lone "l" is more often a side than a litre.
             spelling: ("liter" if direction.meaning == "l" else direction.meaning, direction.ambiguous)
@@ -39,39 +32,27 @@ class WordingReader:
             if spelling != "l"
         }
         self.directions = frozenset(meaning for meaning, _ in directions.values())
-        self._lexicon = lexicon
-        self._speller = Speller(
+        self.speller = Speller(
             {key: meaning for key, (meaning, unsure) in directions.items() if not unsure}, site_folder
         )
         self._beside_drug = Phrases(
             {lower_tokens(key): (meaning,) for key, (meaning, unsure) in directions.items() if unsure}
         )
         self._paired = lists["paired"]
-        asides = (lists[name] for name in ("filler", "loose", "negation", "side", "qualifier"))
-        self._off_topic = frozenset(stem_of(word).stem for words in (*asides, self.directions) for word in words)
-        self._to_group = Phrases(
-            {
-                stems: stems_of(lower_tokens(names[0]))
-                for stems, names in synonyms.items()
-                if not self._off_topic.issuperset(stems)
-            }
-        )
 
-    def read(self, sentence: str) -> Wording:
-        mentions = self._lexicon.find(sentence)
+    def read(self, sentence: str, mentions: list[Mention]) -> Wording:
         brands: frozenset[tuple[str, str]] = frozenset()
         if mentions:
-            sentence, brands = _with_generic_names(sentence, mentions)
-        words = self._speller.spell(sentence)
+            sentence, brands = with_generic_names(sentence, mentions)
+        words = self.speller.spell(sentence, is_cased=not sentence.isupper())
         if mentions:
             words = self._beside_drug.replace(words)
             # A generic name may end in what the sentence says next: "Flonase nasal spray".
             words = [word for before, word in pairwise(["", *words]) if word != before or word not in self.directions]
         if "r" in words or "l" in words:
             self._spell_sides(words)
-        topic = frozenset(self._to_group.replace(stems_of(filter(str.isalpha, words)))) - self._off_topic
         drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
-        return Wording(tuple(words), drugs, brands, topic)
+        return Wording(tuple(words), drugs, brands)
 
     def _spell_sides(self, words: list[str]) -> None:
         for index, word in enumerate(words[:-1]):
@@ -79,7 +60,13 @@ class WordingReader:
                 words[index] = _SIDES[word]
 
 
-def _with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, frozenset[tuple[str, str]]]:
+def as_prose(words: Tokens) -> str:
+    """The models know few abbreviations and brands, so they get the standard spelling."""
+    text = _SPACE_BEFORE_PUNCTUATION.sub("", " ".join("I" if word == "i" else word for word in words))
+    return text[:1].upper() + text[1:] + "."
+
+
+def with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, frozenset[tuple[str, str]]]:
     pieces, brands, position = [], set(), 0
     names: dict[tuple[str, ...], str] = {}
     for mention in mentions:

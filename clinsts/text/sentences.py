@@ -12,21 +12,24 @@ _LONGEST_ASIDE = 400
 
 
 def split_sentences(text: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[tuple[int, int]]:
-    uncased = text[start:end].islower()
+    block = text[start:end]
+    uncased, has_asides = block.islower(), "(" in block
     for stop in _STOP.finditer(text, start, end):
-        cut = stop.start(1)
+        cut, following = stop.span(1)
         aside_start = max(start, cut - _LONGEST_ASIDE)
-        if text.rfind("(", aside_start, cut) > text.rfind(")", aside_start, cut):
+        if has_asides and text.rfind("(", aside_start, cut) > text.rfind(")", aside_start, cut):
             continue
-        before = text[max(start, stop.start() - 24) : stop.start()].lower().split()
-        if before and _ends_sentence(before, text[stop.end() : stop.end() + 16], uncased, vocabulary):
+        before = text[max(start, stop.start() - 24) : stop.start()].lower().rsplit(maxsplit=2)
+        if before and _ends_sentence(before, text[following : following + 16], uncased, vocabulary):
             yield start, cut
-            start = stop.end()
+            start = following
     yield start, end
 
 
 def _ends_sentence(before: list[str], after: str, uncased: bool, vocabulary: Vocabulary) -> bool:
     last = before[-1].lstrip("([")
+    if len(last) > 2 and last.isalpha() and after[0].isupper() and last not in vocabulary.abbreviated:
+        return True
     if last in vocabulary.prefixes or last.endswith(".") or (len(before) == 1 and last.isdigit() and len(last) < 3):
         return False
     is_initial = len(last) == 1 and last.isalpha() and not (len(before) > 1 and before[-2] in vocabulary.lettered)

@@ -38,9 +38,10 @@ class Speller:
         self._cased = Phrases({phrase: full for phrase, full in cased.items() if phrase})
         self._phrases = Phrases({phrase: full for phrase, full in phrases.items() if phrase})
 
-    def spell(self, text: str) -> list[str]:
+    def spell(self, text: str, is_cased: bool) -> list[str]:
+        """`is_cased` says that capitals mean something in this text, as they do not if all of it is in capitals."""
         tokens = tokenize(text)
-        if not text.isupper():
+        if is_cased:
             tokens = self._cased.replace(tokens)
         tokens = self._phrases.replace([token.lower() for token in tokens])
         if "a" in tokens or "an" in tokens:

@@ -91,11 +91,14 @@ class _Reader:
         for start, end in split_sentences(self.text, block.start, block.end, self.vocabulary):
             is_first = first_sentence == NO_PARENT
             lead = block.lead if is_first else start
-            if label := LABEL.match(self.text, start, min(end - 1, start + 80)):
+            sentence = self.text[start:end]
+            label = LABEL.match(self.text, start, min(end - 1, start + 80)) if ":" in sentence else None
+            if label:
                 # A later label may be a sibling of the first or part of it, so it depends on the first sentence.
                 scope = self._add_label(block, lead, label, scope if is_first else first_sentence)
                 lead = start = label.end()
-            sentence = self.text[start:end].lower()
+                sentence = self.text[start:end]
+            sentence = sentence.lower()
             unit = Unit(lead, start, end, scope, is_heading=sentence[-1] in ":?" and end == block.end)
             if unit.is_heading and not block.marker and not label:
                 self._open_heading(unit)
@@ -148,5 +151,4 @@ class _Reader:
         is_pronoun = sentence.startswith(("he ", "she ", "his ", "her "))
         if is_pronoun and not vocabulary.relatives.isdisjoint(previous.split(maxsplit=3)[:3]):
             return True
-        words = sentence.replace(".", " ").replace(",", " ").split()
-        return not vocabulary.leaning_ends.isdisjoint(words) and bool(vocabulary.leaning.search(" ".join(words)))
+        return bool(vocabulary.leaning.search(sentence))

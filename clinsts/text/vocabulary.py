@@ -40,6 +40,7 @@ class Vocabulary:
         lists = read_lists("clinsts.text", "structure.txt", site_folder)
         self.prefixes = lists["prefix"]
         self.shortened = lists["shortened"]
+        self.abbreviated = self.prefixes | self.shortened
         self.openers = lists["opener"]
         self.lettered = lists["lettered"]
         self.joining = lists["joining"]
@@ -47,8 +48,9 @@ class Vocabulary:
         self.stating = (self.dangling | lists["stating"]) - {"of", "and", "with", "possible", "probable", "likely"}
         self.study = any_phrase(lists["study"])
         self.leaning_start = any_phrase(lists["leaning start"])
-        self.leaning = any_phrase(lists["leaning"])
-        self.leaning_ends = frozenset(phrase.split()[-1] for phrase in lists["leaning"])
+        self.leaning = re.compile(
+            "|".join(r"\s+".join(map(re.escape, phrase.split())) + r"\b" for phrase in lists["leaning"])
+        )
         self.answers = lists["answer"]
         self.relatives = lists["relative"]
         self._sections: dict[str, Section] = {}

@@ -130,6 +130,11 @@ def test_a_return_is_news_however_long_the_chart():
     assert last_note([*others, "Has chest pain.", "No chest pain."]) == "No chest pain."
 
 
+def test_a_long_note_of_near_copies_goes_when_it_is_copied_whole():
+    text = " ".join(f"Glucose was {number} after lunch." for number in range(800))
+    assert last_note([text, text], "exact") == ""
+
+
 def test_every_repeat_points_to_the_kept_sentence():
     spans = decide(["Has HTN.", "Has hypertension.", "Has hypertension.", "Has HTN."])
     assert [(span.kind, span.source_note_id) for span in spans] == [("equivalent", "n0")] * 2 + [("exact", "n0")]

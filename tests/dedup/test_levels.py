@@ -10,7 +10,7 @@ EXACT = [
     ("He has a long history of a well-healed ulcer.", "He has a long history of a well-\nhealed ulcer."),
 ]
 EQUIVALENT = [
-    ("Take two tablets by mouth twice daily.", "Take 2 tabs p.o. b.i.d."),
+    ("Senna two tablets by mouth twice daily.", "Senna 2 tabs p.o. b.i.d."),
     ("Levothyroxine 0.05 mg daily.", "Synthroid 50 mcg once a day."),
     ("Continue atorvastatin (Lipitor) 40 mg nightly.", "Continue atorvastatin 40 mg nightly."),
     ("Ceftriaxone 1 g every 24 hours.", "Ceftriaxone 1,000mg q24h."),

@@ -1,0 +1,29 @@
+"""Finds, among the earlier statements of one context, the few that are most like a new one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import chain
+
+_RECENT_PER_WORD = 24
+"""Bounds the work for each statement. A near copy that is missed costs a removal, never a fact."""
+_MOST = 4
+_LEAST_OVERLAP = 0.5
+
+
+class NearCopies:
+    def __init__(self) -> None:
+        self._by_word: defaultdict[str, list[int]] = defaultdict(list)
+        self._sizes: dict[int, int] = {}
+
+    def add(self, statement: int, words: Collection[str]) -> list[tuple[float, int]]:
+        """The earlier statements that share enough words, each after its overlap (Dice), the nearest first."""
+        postings = list(map(self._by_word.__getitem__, words))
+        hits = list(chain.from_iterable([posting[-_RECENT_PER_WORD:] for posting in postings if posting]))
+        for posting in postings:
+            posting.append(statement)
+        size = self._sizes[statement] = len(words)
+        least = size * _LEAST_OVERLAP / (2 - _LEAST_OVERLAP)
+        if len(hits) - len(set(hits)) + 1 < least:
+            return []
+        near = [(2 * count / (size + self._sizes[old]), old) for old, count in Counter(hits).items() if count >= least]
+        return sorted([match for match in near if match[0] >= _LEAST_OVERLAP], reverse=True)[:_MOST]

@@ -1,0 +1,77 @@
+"""What a sentence is about. This runs on every new sentence, so it looks at one word at a time and remembers it."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from clinsts.text.spelling import Speller, lower_tokens
+from clinsts.text.stems import root_of, stem_of, stems_of
+from clinsts.text.tokens import Tokens
+
+_LEFT, _RIGHT, _BOTH = SIDES = ("<left>", "<right>", "<both>")
+_SIDE_WORDS = {"left": _LEFT, "l": _LEFT, "right": _RIGHT, "r": _RIGHT, "bilateral": _BOTH}
+_REMEMBERED_WORDS = 200_000
+
+
+class _WordMemory(dict[str, frozenset[str]]):
+    def __init__(self, work_out: Callable[[str], Iterable[str]]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, word: str) -> frozenset[str]:
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        self[word] = keys = frozenset(self._work_out(word))
+        return keys
+
+    def union(self, sentence: str) -> set[str]:
+        return set().union(*map(self.__getitem__, sentence.split()))
+
+
+class Topics:
+    def __init__(
+        self,
+        speller: Speller,
+        lists: dict[str, frozenset[str]],
+        synonyms: dict[Tokens, list[str]],
+        directions: frozenset[str],
+    ) -> None:
+        self._speller = speller
+        self._negations = frozenset(stems_of(lists["negation"]))
+        self._loose = frozenset(stems_of(lists["filler"] | lists["loose"])) - self._negations
+        self._off_topic = self._loose | self._negations | set(stems_of(lists["side"] | lists["qualifier"] | directions))
+        self._group_names = {
+            stems[0]: stems_of(lower_tokens(names[0])) for stems, names in synonyms.items() if len(stems) == 1
+        }
+        # "dyspnea" takes the topic of "shortness of breath", whose words are met one by one.
+        self._spelt_out: dict[Tokens, Tokens] = {}
+        for stems, names in synonyms.items():
+            if len(set(stems) - self._off_topic) > 1:
+                self._spelt_out.setdefault(stems_of(lower_tokens(names[0])), stems)
+        self._topics = _WordMemory(self._topic_of_word)
+        self._details = _WordMemory(self._details_of_word)
+
+    def read(self, sentence: str) -> tuple[set[str], str]:
+        """The roots of the words that name the subject, and the side that the sentence names, or ""."""
+        topic = self._topics.union(sentence)
+        if topic.isdisjoint(SIDES):
+            return topic, ""
+        sides = topic.intersection(SIDES)
+        return topic - sides, sides.pop() if len(sides) == 1 else _BOTH
+
+    def details(self, sentence: str) -> set[str]:
+        """The words that carry facts, in no order."""
+        return self._details.union(sentence)
+
+    def _topic_of_word(self, word: str) -> Iterator[str]:
+        for token in self._speller.spell(word, is_cased=True):
+            if token in _SIDE_WORDS and (len(token) > 1 or word.isalpha()):
+                yield _SIDE_WORDS[token]
+            elif token.isalpha() and len(token) > 1 and (stem := stem_of(token).stem) not in self._off_topic:
+                name = self._group_names.get(stem, (stem,))
+                parts = (self._group_names.get(part, (part,))[0] for part in self._spelt_out.get(name, name))
+                yield from (root_of(part) for part in parts if part not in self._off_topic)
+
+    def _details_of_word(self, word: str) -> Iterator[str]:
+        for stem in stems_of(self._speller.spell(word, is_cased=True)):
+            if stem in self._negations:
+                yield "not"
+            elif stem not in self._loose and stem not in ",;:()[]/":
+                yield from map(root_of, self._group_names.get(stem, (stem,)))
