@@ -21,7 +21,7 @@ _CLASS_TYPE = re.compile(r"\[[^\[\]]*\],?")
 def read_classes(file: Path, drugs: Mapping[str, DrugName]) -> dict[str, frozenset[str]]:
     """The classes of each ingredient among `drugs`."""
     by_rxcui = {drug.rxcui: drug for drug in drugs.values() if drug.rxcui}
-    classes = defaultdict(set)
+    classes: defaultdict[str, set[str]] = defaultdict(set)
     for row in _rows(file):
         # A product of several substances ("A; B") pools their classes, and matches no name.
         drug = by_rxcui.get(row.get("ingredient_rxcui", "")) or drugs.get(normalise(row["substance"]))

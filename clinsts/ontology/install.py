@@ -44,7 +44,8 @@ def from_release(release: Release, classes: Path | None = None) -> LocalOntology
 
 
 def _download(url: str) -> Release:
-    log.info("Downloading %s", url)
+    shown = url.partition("?")[0]  # NLM's licensed downloads carry an API key there
+    log.info("Downloading %s", shown)
     with tempfile.TemporaryDirectory() as folder:
         download = Path(folder) / "release.zip"
         try:
@@ -52,6 +53,6 @@ def _download(url: str) -> Release:
                 shutil.copyfileobj(response, file)
         except (OSError, http.client.HTTPException) as error:
             raise ClinstsError(
-                f"Could not download {url}: {error}. Fetch it another way, then run `clinsts ontology install FILE`."
+                f"Could not download {shown}: {error}. Fetch it another way, then run `clinsts ontology install FILE`."
             ) from None
-        return read_release(download, origin=url)
+        return read_release(download, origin=shown)

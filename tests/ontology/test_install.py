@@ -68,7 +68,7 @@ def test_a_failed_install_leaves_the_earlier_one(make_release, site, tmp_path, h
         (tmp_path / "absent.zip", None, "does not exist"),
         (f"{site}/cut.zip", None, "cut short"),
         (f"{site}/login.html", None, "not a zip"),
-        (f"{site}/absent.zip", None, "Could not download.*404"),
+        (f"{site}/absent.zip?apiKey=secret", None, r"Could not download \S+absent\.zip: .*404"),
         (newer, tmp_path / "login.html", "does not name a substance"),
         (newer, tmp_path / "absent.txt", "does not exist"),
     ]:

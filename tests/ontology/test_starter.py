@@ -13,6 +13,7 @@ LISTED_TWICE_IN_RXNORM = {
     "amphotericin",
     "clavulanic acid",
     "dabigatran",
+    "folate",
     "fusidic acid",
     "mycophenolate",
     "nicotine polacrilex",
