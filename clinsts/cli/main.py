@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clinsts.cli import augment, dedup, extract, mine, ontology, score
+from clinsts.cli import augment, dedup, extract, mine, ontology, score, train
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
@@ -16,6 +16,7 @@ app.add_typer(ontology.app, name="ontology")
 app.command()(extract.extract)
 app.command()(mine.mine)
 app.command()(augment.augment)
+app.command()(train.train)
 app.command()(score.score)
 app.command()(score.evaluate)
 app.command()(score.download_models)

@@ -1,0 +1,39 @@
+"""clinsts train."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clinsts.cli.options import Address, Overwrite
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    job_file: Annotated[Path, typer.Argument(metavar="JOB.yaml", help="The data and the stages; see jobs/.")],
+    out: Annotated[str | None, typer.Option("--out", help="The bundle's folder. Default: runs/JOB.")] = None,
+    stages: Annotated[
+        str | None,
+        typer.Option("--stages", help="Where finished stages are kept; jobs may share it. Default: OUT-stages."),
+    ] = None,
+    address: Address = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a scorer on labelled pairs, and write it as a bundle. The same command resumes an interrupted run."""
+    from clinsts.training.job import Job
+    from clinsts.training.job_file import read_settings
+
+    job = read_settings(job_file, Job)
+
+    from clinsts.cluster.train import train as run  # after the job is known to be valid, since torch loads slowly
+
+    out = out or f"runs/{job_file.stem}"
+    beside = out if "://" in out else Path(out).expanduser().resolve()
+    outcome = run(job, out, stages or f"{beside}-stages", address=address, overwrite=overwrite)
+    for name, models in outcome.dev.items():
+        for model, figures in models.items():
+            pearson = figures["pearson"]
+            print(f"{name}\t{model}\tPearson {'undefined' if pearson is None else format(pearson, '.4f')}")
+    log.info("Wrote the bundle. Use it with --model %s", out)

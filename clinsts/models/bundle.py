@@ -1,0 +1,113 @@
+"""A trained scorer as one folder, which scores on any machine with no Ray, Neo4j or network."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from clinsts.errors import ClinstsError
+from clinsts.models.blend import Blend, DrugScore, drug_scores
+from clinsts.models.drug_model import DrugModel
+from clinsts.models.drug_pairs import DrugPairReader, FeatureSet
+from clinsts.models.ensemble import Ensemble
+from clinsts.models.protocol import MAX_SCORE, Pair, Prediction
+from clinsts.ontology.local import SNAPSHOT_FILE, LocalOntology
+
+FORMAT_VERSION = 1
+MANIFEST = "bundle.json"
+_GRAPH = "graph"
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    members: int = Field(ge=1)
+    max_length: int = Field(ge=1)
+    features: FeatureSet | None
+    """None if the bundle has no graph."""
+    blend: Blend
+    dedup_threshold: float = Field(ge=0, le=MAX_SCORE)
+    training: dict[str, Any]
+    """A record for people. Scoring never reads it."""
+    files: dict[str, str] = {}
+    """The SHA-256 of each file that scoring reads."""
+
+
+class Bundle:
+    def __init__(self, folder: Path, manifest: Manifest, device: str | None) -> None:
+        scoring = manifest.model_dump_json(exclude={"training"})
+        self.version = f"bundle.{hashlib.sha256(scoring.encode()).hexdigest()[:16]}"
+        self.dedup_threshold = manifest.dedup_threshold
+        self.ontology = LocalOntology.read(folder / SNAPSHOT_FILE)
+        self._blend = manifest.blend
+        self._ensemble = Ensemble([_member(folder, n) for n in range(manifest.members)], manifest.max_length, device)
+        self._graph = None
+        if manifest.features:
+            self._graph = (
+                DrugModel.load(folder / _GRAPH, self.ontology),
+                DrugPairReader(self.ontology, manifest.features),
+            )
+
+    @property
+    def tolerance(self) -> float:
+        return self._ensemble.tolerance
+
+    def predict(self, pairs: Sequence[Pair]) -> list[Prediction]:
+        members, truncated = self._ensemble.score(pairs)
+        texts = members.mean(axis=1).tolist()
+        return [
+            Prediction(self._blend.join(text, drug), cut, text, drug.score if drug else None)
+            for text, drug, cut in zip(texts, self._drug_scores(pairs), truncated, strict=True)
+        ]
+
+    def _drug_scores(self, pairs: Sequence[Pair]) -> list[DrugScore | None]:
+        if not self._graph:
+            return [None] * len(pairs)
+        model, reader = self._graph
+        return drug_scores(model, list(map(reader.read, pairs)))
+
+
+def load_bundle(folder: Path, device: str | None = None) -> Bundle:
+    manifest = _read_manifest(folder)
+    for name, expected in manifest.files.items():
+        if not (folder / name).is_file() or _sha256(folder / name) != expected:
+            raise ClinstsError(f"{folder / name} is missing or damaged. Copy the whole bundle again.")
+    return Bundle(folder, manifest, device)
+
+
+def write_bundle(
+    folder: Path, manifest: Manifest, members: Sequence[Path], graph: Path | None, ontology: LocalOntology
+) -> None:
+    for number, member in enumerate(members):
+        shutil.copytree(member, _member(folder, number))
+    if graph:
+        shutil.copytree(graph, folder / _GRAPH)
+    ontology.save(folder)
+    files = {path.relative_to(folder).as_posix(): _sha256(path) for path in sorted(folder.rglob("*")) if path.is_file()}
+    (folder / MANIFEST).write_text(manifest.model_copy(update={"files": files}).model_dump_json(indent=1), "utf-8")
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise ClinstsError(
+            f"{folder} is not a bundle: it has no {MANIFEST}. Give the folder that `clinsts train` wrote."
+        )
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        if (found := stored["format_version"]) > FORMAT_VERSION:
+            raise ClinstsError(f"{folder} has bundle format {found}; this clinsts reads {FORMAT_VERSION}. Upgrade it.")
+        return Manifest.model_validate(stored)
+    except (ValueError, KeyError, TypeError):
+        raise ClinstsError(f"{folder / MANIFEST} is damaged. Copy the whole bundle again.") from None
+
+
+def _member(folder: Path, number: int) -> Path:
+    return folder / f"backbone-{number}"
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,28 @@
+"""Several cross-encoders whose scores are averaged: checkpoints of one run, or runs from several seeds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from clinsts.models.inference import Outputs, PairClassifier
+from clinsts.models.protocol import Pair
+
+
+def as_seen_by(member: int, pairs: Sequence[Pair]) -> list[Pair]:
+    """Every other member reads a pair backwards, so the mean also covers both orders, at no cost."""
+    return [(second, first) if member % 2 else (first, second) for first, second in pairs]
+
+
+class Ensemble:
+    def __init__(self, folders: Sequence[Path], max_length: int, device: str | None) -> None:
+        self._members = [PairClassifier(folder, max_length, device) for folder in folders]
+
+    @property
+    def tolerance(self) -> float:
+        return self._members[0].tolerance
+
+    def score(self, pairs: Sequence[Pair]) -> Outputs:
+        """A row for each pair, and a column for each member."""
+        outputs = [member.classify(as_seen_by(number, pairs)) for number, member in enumerate(self._members)]
+        return Outputs(np.hstack([output.values for output in outputs]), outputs[0].truncated)

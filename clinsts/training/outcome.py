@@ -1,0 +1,96 @@
+"""Runs a job to its end: chooses an iteration on the holdout, and only then looks at the dev pairs."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from tensorboardX import SummaryWriter
+
+from clinsts.errors import ClinstsError
+from clinsts.models.blend import Blend
+from clinsts.training.batches import Example
+from clinsts.training.metrics import evaluate
+from clinsts.training.pipeline import Iteration, Pipeline
+from clinsts.training.plan import Plan
+from clinsts.training.stages import StageStore
+from clinsts.training.workers import Workers
+
+log = logging.getLogger(__name__)
+
+Figures = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    chosen: Iteration
+    blend: Blend
+    holdout: list[dict[str, float]]
+    """Pearson, by iteration."""
+    dev: dict[str, dict[str, Figures]]
+    """By file, then by model."""
+
+
+def run_job(plan: Plan, stages: Path) -> Outcome:
+    """In this process alone, or as one of a torch process group."""
+    compute = plan.job.compute
+    if compute.gpu:
+        require_gpus(1)
+    device = torch.device("cuda", torch.cuda.current_device()) if compute.gpu else torch.device("cpu")
+    pipeline = Pipeline(plan, StageStore(stages, Workers(device, compute.mixed_precision)))
+    iterations, holdout = [], []
+    for iteration in pipeline.iterations():
+        iterations.append(iteration)
+        holdout.append(pipeline.holdout_pearson(iteration))
+        if figures := ", ".join(f"{name} {value:.3f}" for name, value in holdout[-1].items()):
+            log.info("Iteration %d, Pearson on the holdout: %s", iteration.number, figures)
+    _record_for_tensorboard(pipeline.store, holdout)
+    chosen = max(iterations, key=lambda iteration: holdout[iteration.number].get("final", -math.inf))
+    return Outcome(chosen, pipeline.final_blend(chosen), holdout, _dev_figures(pipeline, iterations[0], chosen))
+
+
+def require_gpus(count: int) -> None:
+    if (found := torch.cuda.device_count()) < count:
+        raise ClinstsError(
+            f"The job needs {count} GPU(s) here, and torch finds {found}. Change compute.gpu or workers."
+        )
+
+
+def _dev_figures(pipeline: Pipeline, student: Iteration, chosen: Iteration) -> dict[str, dict[str, Figures]]:
+    job, data = pipeline.plan.job, pipeline.plan.data
+    baselines = None
+    if job.graph and job.graph.baselines:
+        from clinsts.training.baselines import Baselines  # scikit-learn takes seconds to import
+
+        baselines = Baselines(pipeline, student)
+    figures = {}
+    if data.teacher_dev:
+        scores = pipeline.text.scores([pipeline.text.teacher()], [example.pair for example in data.teacher_dev])
+        figures["teacher.dev"] = {"teacher": _figures(scores, data.teacher_dev)}
+    for name, examples in data.dev.items():
+        both = pipeline.scores(chosen, examples)
+        models = {"bundle": both.joined(pipeline.final_blend(chosen))}
+        if job.graph and job.graph.blend:
+            models["its text score"] = both.joined(Blend())
+        models |= baselines.scores(examples) if baselines else {}
+        figures[name] = {model: _figures(scores, examples) for model, scores in models.items()}
+    return figures
+
+
+def _figures(scores: Sequence[float], examples: Sequence[Example]) -> Figures:
+    metrics = evaluate(scores, [example.score for example in examples])
+    return {name: None if math.isnan(value) else value for name, value in metrics._asdict().items()}
+
+
+def _record_for_tensorboard(store: StageStore, holdout: list[dict[str, Any]]) -> None:
+    def build(folder: Path) -> None:
+        if store.workers.leads:
+            with SummaryWriter(str(folder)) as writer:
+                for number, figures in enumerate(holdout):
+                    for name, value in figures.items():
+                        writer.add_scalar(f"holdout_pearson/{name}", value, number)
+
+    store.run("iterations", store.workers.gather(holdout)[0], build)

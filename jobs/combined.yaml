@@ -1,0 +1,31 @@
+# Both papers in one run, with class edges and the extended features. For your own pairs, change the data section.
+# N2C2_DATA holds the 2019 n2c2/OHNLP ClinicalSTS files, and STSB_DATA the STS Benchmark's.
+data:
+  train: $N2C2_DATA/clinicalSTS2019.train.txt
+  unlabelled: $N2C2_DATA/clinicalSTS2019.test.txt  # or the pairs.tsv that `clinsts mine` writes
+  dev:
+    pairs: $N2C2_DATA/clinicalSTS2019.test.txt
+    gold: $N2C2_DATA/clinicalSTS2019.test.gs.sim.txt
+
+backbone:
+  model: albert/albert-base-v2
+  max_length: 128
+teacher:
+  train: $STSB_DATA/sts-train.csv
+  dev: $STSB_DATA/sts-dev.csv
+  steps: 3598
+eda:
+  factor: 10
+student:
+  epochs: 2
+ensemble:
+  kind: checkpoints
+graph:
+  baselines: true
+cotraining:
+  iterations: 5
+  steps: 100
+  learning_rate: 1.0e-5
+
+compute:
+  gpu: true

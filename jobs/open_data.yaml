@@ -1,0 +1,31 @@
+# The combined recipe on open data, sized for two CPU cores. CLINSTS_DATA names the folder of evaluation data.
+data:
+  train:
+    - $CLINSTS_DATA/similarity/notes.train.tsv
+    - $CLINSTS_DATA/similarity/medications.train.tsv
+  dev:
+    - $CLINSTS_DATA/similarity/notes.dev.tsv
+    - $CLINSTS_DATA/similarity/medications.dev.tsv
+  unlabelled: ../examples/pairs.unlabelled.tsv  # not the dev pairs, so the figures hold for pairs never seen
+ontology: starter
+
+teacher:
+  train: $CLINSTS_DATA/stsb/train.csv
+  steps: 280
+  batch_size: 16
+  learning_rate: 3.0e-5
+eda:
+  factor: 4
+student:
+  epochs: 1
+  batch_size: 16
+ensemble:
+  kind: checkpoints
+  size: 4
+  every: 20
+graph: {}
+cotraining:
+  iterations: 1
+  steps: 16
+  batch_size: 16
+  learning_rate: 5.0e-6

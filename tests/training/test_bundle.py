@@ -1,0 +1,114 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from clinsts.cluster.train import train
+from clinsts.errors import ClinstsError
+from clinsts.models.scorer import Scorer
+
+DEV = Path(__file__).parents[2] / "examples" / "pairs.dev.tsv"
+LISINOPRIL = "Lisinopril 10 mg tablet by mouth daily."
+
+
+@pytest.fixture(scope="module")
+def bundle(make_job, tmp_path_factory):
+    """Moved away from where it was trained, with its stages gone."""
+    folder = tmp_path_factory.mktemp("bundle")
+    train(make_job(dedup_threshold=4.5), folder / "out", folder / "stages", address=None, overwrite=False)
+    shutil.rmtree(folder / "stages")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
+        yield (folder / "out").rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def scorer(bundle):
+    return Scorer(bundle)
+
+
+@pytest.fixture
+def copy(bundle, tmp_path):
+    return Path(shutil.copytree(bundle, tmp_path / "copy"))
+
+
+def edit(bundle, **changes):
+    (bundle / "bundle.json").write_text(json.dumps(json.loads((bundle / "bundle.json").read_text()) | changes))
+
+
+def test_a_pair_with_no_drug_has_the_backbones_score(scorer):
+    one_drug, two_drugs = scorer.explain([(LISINOPRIL, "No fever."), (LISINOPRIL, "Zestril 10 mg tablet daily.")])
+    assert one_drug.drug_score is None and one_drug.score == one_drug.text_score
+    assert two_drugs.text_score < two_drugs.score <= two_drugs.drug_score
+
+
+def test_a_drug_unseen_in_training_is_scored_by_its_class(bundle, scorer):
+    assert not {"trandolapril", "terbinafine"} & set(json.loads((bundle / "graph" / "graph.json").read_text())["drugs"])
+    pairs = [(LISINOPRIL, f"{drug} 10 mg tablet by mouth daily.") for drug in ("Trandolapril", "Terbinafine")]
+    related, unrelated = scorer.explain(pairs)
+    assert related.drug_score > unrelated.drug_score + 0.5
+
+
+def test_long_text_is_reported_as_truncated(scorer):
+    assert [p.truncated for p in scorer.predict([("pain " * 70, "fever"), ("pain", "fever")])] == [True, False]
+
+
+def test_it_scores_as_in_training_with_no_ray_neo4j_torch_or_network(bundle, scorer):
+    scorer.score([("export", "first")])
+    script = (
+        "import sys\n"
+        "barred = {'ray', 'neo4j', 'torch', 'socket.connect', 'socket.getaddrinfo'}\n"
+        "def check(event, arguments):\n"
+        "    assert (used := arguments[0] if event == 'import' else event) not in barred, used\n"
+        "sys.addaudithook(check)\n"
+        "from clinsts.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", script, "evaluate", DEV, "--model", bundle, "--json"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    recorded = json.loads((bundle / "bundle.json").read_text())["training"]["dev"][DEV.name]["bundle"]
+    for figure in ("pearson", "mse"):
+        assert json.loads(result.stdout)[figure] == pytest.approx(recorded[figure], abs=0.02)
+
+
+def test_it_records_its_making_but_no_path_or_pickle(bundle, tiny_encoder):
+    text = (bundle / "bundle.json").read_text()
+    training = json.loads(text)["training"]
+    assert training["settings"]["student"]["steps"] == 20
+    assert len(training["data_hashes"]) == 4 and len(training["holdout_pearson"]) == 2
+    assert str(tiny_encoder.parent) not in text and str(DEV.parent) not in text
+    assert {path.suffix for path in bundle.rglob("*") if path.is_file()} == {".json", ".safetensors", ".gz", ".png"}
+
+
+def test_its_version_follows_what_scoring_reads(copy, scorer):
+    edit(copy, training={})
+    assert (Scorer(copy).version, scorer.dedup_threshold) == (scorer.version, 4.5)
+    edit(copy, blend=[0, 0])
+    assert Scorer(copy).version != scorer.version
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda folder: edit(folder, format_version=2), "bundle format 2; this clinsts reads 1"),
+        (lambda folder: edit(folder, members="two"), "bundle.json is damaged"),
+        (lambda folder: (folder / "bundle.json").unlink(), "is not a bundle"),
+        (lambda folder: shutil.rmtree(folder / "graph"), "graph.json is missing or damaged"),
+        (lambda folder: (folder / "backbone-1/model.safetensors").write_bytes(b"cut"), "safetensors is missing or dam"),
+    ],
+)
+def test_a_damaged_or_newer_bundle_is_refused(copy, damage, message):
+    damage(copy)
+    with pytest.raises(ClinstsError, match=message):
+        Scorer(copy)
+
+
+def test_training_replaces_a_bundle_only_when_asked(copy, make_job, tmp_path):
+    job = make_job(teacher=None, eda=None, ensemble=None, graph=None, cotraining=None)
+    with pytest.raises(ClinstsError, match="--overwrite"):
+        train(job, copy, tmp_path / "stages", address=None, overwrite=False)
+    train(job, copy, tmp_path / "stages", address=None, overwrite=True)
+    assert {path.name for path in copy.iterdir()} == {"_clinsts.json", "backbone-0", "bundle.json", "ontology.json.gz"}
