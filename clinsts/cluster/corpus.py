@@ -85,7 +85,7 @@ def open_corpus(job: Job, piece_bytes: int) -> Iterator[Corpus]:
 
     Notes go to pieces by their id, which brings any repeats of an id together.
     """
-    source = open_notes(job.input, job.note_options)
+    source = open_notes(job.input, job.note_options, charts=False)
     piece_count = max(1, math.ceil(source.size_bytes / piece_bytes))
     with open_run(job, piece_count) as run:
         pieces = Buckets(run.output.scratch / "notes", piece_count)

@@ -33,7 +33,7 @@ def holds_notes(job: Job) -> bool:
         case Format.JSON_LINES:
             record = next(iter(read_objects(file, options.encoding)), {})
             return "resourceType" in record or count(list(record)) > 0
-    return count(open_delimited(file, options.encoding, count).header) > 0
+    return count(open_delimited(file, options.encoding, count, enough=1).header) > 0
 
 
 def augment_notes(job: Job, augmenter: Augmenter, factor: int) -> Summary:

@@ -114,10 +114,10 @@ def test_ray_writes_the_same_files(command, source, small_pieces, ray_cluster, r
 def test_large_input_goes_to_ray_unasked_and_a_workers_error_comes_back_plain(
     ray_cluster, tmp_path, monkeypatch, caplog
 ):
-    (tmp_path / "notes.csv").write_text(f"{HEADER}1,p,2024-01-01,aspirin\n2,,2024-01-01,aspirin\n")
+    (tmp_path / "notes.csv").write_text(f"{HEADER}1,p,2024-01-01,aspirin\n,p,2024-01-01,aspirin\n")
     monkeypatch.setattr(corpus_extract, "_PIECE_BYTES", 5)
     caplog.set_level("INFO", "clinsts")
-    with pytest.raises(ClinstsError, match=r"notes\.csv, row 3: the patient id"):
+    with pytest.raises(ClinstsError, match=r"notes\.csv, row 3: the note id"):
         run("extract", tmp_path / "notes.csv", "--out", tmp_path / "out")
     assert "Running on Ray" in caplog.text
     assert not (tmp_path / "out").exists()
@@ -207,9 +207,16 @@ def test_augmented_sentences_point_into_their_notes(notes, texts, tmp_path):
         assert (texts[row["note_id"]][row["start"] : row["end"]] == row["text"]) == (row["variant"] == 0)
 
 
+def test_a_table_of_text_alone_is_notes(tmp_path):
+    source = tmp_path / "notes.csv"
+    source.write_text("Clinic export\nsource,text\nclinic,She reports a cough.\n")
+    run("augment", source, "--out", tmp_path / "out")
+    assert set(pq.read_table(tmp_path / "out")["note_id"].to_pylist()) == {f"{source}:3"}
+
+
 def test_notes_that_lack_a_column_are_not_taken_for_pairs(tmp_path):
-    (tmp_path / "notes.csv").write_text("id,text\n1,She reports a cough.\n")
-    with pytest.raises(ClinstsError, match="--patient-column"):
+    (tmp_path / "notes.csv").write_text("note_id,body\n1,She reports a cough.\n")
+    with pytest.raises(ClinstsError, match="--text-column"):
         run("augment", tmp_path / "notes.csv", "--out", tmp_path / "out")
 
 
