@@ -57,6 +57,7 @@ def deduplicate_corpus(
         with open_workers(address, output, large=large) as workers:
             run = _Run(layout, workers)
             run.partition(source, options.skip_bad_rows)
+            output.keep_on_failure()
             if count_templates:
                 run.count_templates(deduplicator.rules)
             if models and judge:

@@ -77,15 +77,20 @@ def _start(stack: ExitStack, cpus: int | None) -> None:
     stack.callback(ray.shutdown, wait_for_processes=True)
     # Workers inherit their environment from the processes started here, so the caller's can come back at once.
     with patch.dict(os.environ, private_environment(folder)):
-        ray.init(
-            "local",
-            num_cpus=cpus,
-            object_store_memory=min(OBJECT_STORE_BYTES, get_system_memory() // 10),
-            include_dashboard=False,
-            log_to_driver=False,
-            logging_level=logging.ERROR,
-            _temp_dir=str(folder),
-        )
+        try:
+            ray.init(
+                "local",
+                num_cpus=cpus,
+                object_store_memory=min(OBJECT_STORE_BYTES, get_system_memory() // 10),
+                include_dashboard=False,
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+                _temp_dir=str(folder),
+            )
+        except Exception as error:  # Ray raises nothing narrower when a busy machine makes its start time out
+            raise ClinstsError(
+                f"Ray did not start on this machine: {error} Try again when it is less busy, or pass --address."
+            ) from error
 
 
 def _join(stack: ExitStack, address: str) -> None:

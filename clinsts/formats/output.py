@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 MANIFEST = "_clinsts.json"  # Parquet readers skip names that start with an underscore.
 UNFINISHED = "_unfinished"
-_LOCK = "lock"
+_LOCK, _KEEP = "lock", "keep"
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Output:
     scratch: Location
     """For files between stages: private to the user, visible to workers, and deleted afterwards."""
 
+    def keep_on_failure(self) -> None:
+        """Call once the input has proved good: from then on, no error discards the work of a resumable run."""
+        (self.scratch / _KEEP).write_text("")
+
 
 @contextmanager
 def write_output(
@@ -46,7 +50,8 @@ def write_output(
     """Claims the folder `out`. Earlier output in it stays until the block has ended without error.
 
     `resume_key` stands for the input and settings. With one, what an interrupted run wrote to `results` and `scratch`
-    is still there for the next run with the same key. After a `ClinstsError`, which needs a change, nothing is kept.
+    is still there for the next run with the same key. But a new run that ends early in a `ClinstsError`, as on bad
+    input, leaves nothing.
     """
     folder = Location.parse(out)
     for source in inputs:
@@ -61,11 +66,14 @@ def write_output(
         for other in set((folder / UNFINISHED).children()) - {name, _LOCK}:
             log.warning("Starting afresh: the unfinished run in %s had other input or settings.", folder)
             (folder / UNFINISHED / other).remove()
+        output = Output(folder, run / "results", run / "scratch")
+        if run.exists():
+            output.keep_on_failure()
         try:
-            yield Output(folder, run / "results", run / "scratch")
+            yield output
             _publish(run, folder)
         except BaseException as error:
-            if resume_key is None or isinstance(error, ClinstsError):
+            if resume_key is None or (isinstance(error, ClinstsError) and not (output.scratch / _KEEP).exists()):
                 _discard(folder)
             else:
                 log.warning("The run is unfinished. The same command resumes it; or delete %s.", folder / UNFINISHED)

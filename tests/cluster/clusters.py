@@ -2,12 +2,12 @@
 
 import os
 import secrets
-import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -15,6 +15,7 @@ import pytest
 from clinsts.cluster.startup import private_environment
 
 BIN = Path(sys.executable).parent
+_STARTED = "node-started"
 
 
 def wait_until(condition, seconds=240):
@@ -23,12 +24,6 @@ def wait_until(condition, seconds=240):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return found
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def unshare(*flags):
@@ -40,53 +35,55 @@ def unshare(*flags):
 
 
 def descendants(process):
-    return psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+    return psutil.Process(process.pid).children(recursive=True)
 
 
 def kill_tree(process):
     """At once and without warning, as when a machine loses power."""
-    children = descendants(process)
-    process.kill()
-    for child in children:
+    for each in (process, *descendants(process)):
         with suppress(psutil.NoSuchProcess):
-            child.kill()
-    process.wait()
+            each.kill()
 
 
 class Cluster:
-    """A head without CPUs, so that all work runs on the nodes that are added, each with a home of its own."""
+    """Nodes on this machine, each with a cache of its own and no pretrained models. The first is the head.
+
+    `ray start` adds no node to a Ray that is bound to loopback, so they come from Ray's own test cluster. That runs in
+    a process of its own, which can have the private environment from its start.
+    """
 
     def __init__(self, folder):
         self.folder, self.nodes = folder, []
-        self.address = f"127.0.0.1:{(port := free_port())}"
         self.client_environment = {"RAY_AUTH_TOKEN": secrets.token_hex(32), "AWS_EC2_METADATA_DISABLED": "true"}
-        self._start("--head", f"--port={port}", "--num-cpus=0", "--include-dashboard=false", f"--temp-dir={folder}")
+        environment = os.environ | private_environment(folder) | self.client_environment
+        self._exports = Path(environment["XDG_CACHE_HOME"], "clinsts/onnx")
+        self._exports.mkdir(parents=True, exist_ok=True)
+        environment |= {"RAY_TMPDIR": str(folder), "HF_HUB_CACHE": str(folder / "no-models"), "HF_HUB_OFFLINE": "1"}
+        environment |= {"RAY_health_check_period_ms": "1000"}  # a dead node is noticed sooner
+        self._host = subprocess.Popen([sys.executable, __file__], env=environment, stdin=PIPE, stdout=PIPE, text=True)
 
-    def add_node(self):
-        """One CPU, and no models but those that reach it through Ray."""
-        empty = self.folder / f"hub-{len(self.nodes)}"
-        return self._start(f"--address={self.address}", "--num-cpus=1", HF_HUB_CACHE=str(empty), HF_HUB_OFFLINE="1")
+    def add_node(self, cpus=1):
+        cache = self.folder / f"node-{len(self.nodes)}"
+        (cache / "clinsts").mkdir(parents=True)
+        (cache / "clinsts/onnx").symlink_to(self._exports)  # exports take minutes to make
+        print(cpus, cache, file=self._host.stdin, flush=True)
+        _, self.address, raylet = next(line for line in self._host.stdout if line.startswith(_STARTED)).split()
+        self.nodes.append(psutil.Process(int(raylet)))
 
     def stop(self):
-        for node in self.nodes:
-            kill_tree(node)
+        kill_tree(self._host)
+        self._host.communicate()
 
-    def _start(self, *flags, **variables):
-        home = self.folder / f"node-{len(self.nodes)}"
-        home.mkdir()
-        environment = os.environ | private_environment(home) | self.client_environment | variables
-        # A cache of its own, but for the exports, which take minutes to make.
-        exports = Path(environment["XDG_CACHE_HOME"], "clinsts/onnx")
-        exports.mkdir(parents=True, exist_ok=True)
-        (home / "cache/clinsts").mkdir(parents=True)
-        (home / "cache/clinsts/onnx").symlink_to(exports)
-        environment |= {"XDG_CACHE_HOME": str(home / "cache"), "PYTHONUNBUFFERED": "1"}
-        environment |= {"RAY_health_check_period_ms": "1000"}  # a dead node is noticed sooner
-        ports = ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
-        command = [BIN / "ray", "start", "--block", "--object-store-memory=300000000", *ports, *flags]
-        with (home / "log").open("w") as log:
-            node = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-        self.nodes.append(node)
-        wait_until(lambda: "Ray runtime started" in (home / "log").read_text() or node.poll() is not None)
-        assert node.poll() is None, (home / "log").read_text()
-        return node
+
+def _host_nodes():
+    import ray.cluster_utils
+
+    cluster = ray.cluster_utils.Cluster()
+    for line in sys.stdin:
+        cpus, os.environ["XDG_CACHE_HOME"] = line.split()
+        node = cluster.add_node(num_cpus=int(cpus), object_store_memory=300_000_000, include_dashboard=False)
+        print(_STARTED, cluster.address, node.all_processes["raylet"][0].process.pid, flush=True)
+
+
+if __name__ == "__main__":
+    _host_nodes()

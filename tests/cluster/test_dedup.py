@@ -1,6 +1,7 @@
 """Deduplication on the Ray that the tests share."""
 
 import logging
+import os
 import shutil
 from itertools import count
 
@@ -37,6 +38,26 @@ def test_a_workers_error_reaches_the_user_plainly_and_no_note_text_stays(ray_clu
     with pytest.raises(ClinstsError, match=r"^\S+b.parquet, row 1: the patient id[^\n]+--skip-bad-rows[^\n]+$"):
         deduplicate(tmp_path / "in", tmp_path / "out", level="exact", address=ray_cluster)
     assert not (tmp_path / "out").exists()
+
+
+def test_an_actor_loads_once_and_again_only_after_it_died(ray_cluster, tmp_path):
+    def load():
+        (tmp_path / f"loaded-{os.getpid()}").touch()
+
+        def work(item):
+            if item == 2 and len(list(tmp_path.glob("loaded-*"))) == 1:
+                os._exit(1)
+            return -item
+
+        return work
+
+    with (
+        write_output(tmp_path / "out", inputs=[], overwrite=False) as output,
+        workers.open_workers(ray_cluster, output, large=False) as pool,
+    ):
+        numbered = pool.ray.map_in_actors(load, range(5), actors=1, gpu=False)
+        assert workers.collect(numbered, 5, "test") == [0, -1, -2, -3, -4]
+    assert len(list(tmp_path.glob("loaded-*"))) == 2
 
 
 def test_storage_that_a_worker_does_not_share_is_named(ray_cluster, tmp_path):

@@ -43,6 +43,7 @@ def cluster():
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder:  # short, for Ray's sockets
         cluster = Cluster(Path(folder))
         try:
+            cluster.add_node(cpus=0)
             cluster.add_node()
             yield cluster
         finally:
@@ -68,14 +69,16 @@ def start_run(source, out):
 
     yield start
     for driver in started:
-        kill_tree(driver)
+        if driver.poll() is None:
+            kill_tree(driver)
+        driver.wait()
 
 
 def test_a_killed_worker_changes_nothing(cluster, start_run, out, clean):
     driver = start_run(cluster.address, cluster.client_environment)
 
     def busy_workers():
-        return [child for child in descendants(cluster.nodes[-1]) if child.cmdline()[:1] == ["ray::Map(_work)"]]
+        return [child for child in descendants(cluster.nodes[-1]) if "ray::Map(_work)" in "".join(child.cmdline())]
 
     wait_until(busy_workers)[0].kill()
 
@@ -124,7 +127,7 @@ def test_a_node_of_one_cpu_needs_only_the_object_store_and_what_ray_brings(clust
     assert [(span["note_id"], span["kind"]) for span in spans] == [("reworded-1", "semantic")]
     assert pq.read_table(tmp_path / "back.parquet").sort_by("note_id") == pq.read_table(source).sort_by("note_id")
     assert "hush" not in written + printed.stdout + printed.stderr
-    shipped = list(cluster.folder.glob("node-*/cache/clinsts/shipped/*/pretrained/*/*/model.safetensors"))
+    shipped = list(cluster.folder.glob("node-*/clinsts/shipped/*/pretrained/*/*/model.safetensors"))
     assert len(shipped) == 3
     assert not any(file.is_symlink() for file in shipped)
 

@@ -22,7 +22,7 @@ ADDRESS = re.compile(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"')
 
 
 def test_workers_have_a_private_home_and_the_caller_keeps_its_own(ray_cluster):
-    home = Path(ray.get(ray.remote(Path.home).remote()))
+    home = Path(ray.get(ray.remote(lambda: Path.home()).remote()))
     assert (home / "ray_bootstrap_config.yaml").read_text() == "{}"
     assert stat.S_IMODE(home.parent.stat().st_mode) == 0o700
     assert Path.home() == REAL_HOME != home

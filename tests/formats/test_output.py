@@ -95,6 +95,21 @@ def test_interrupted_work_is_kept_for_the_same_key_alone(tmp_path, key, kept):
     assert contents(tmp_path) == {**kept, "b": "2"}
 
 
+def test_an_error_of_the_users_does_not_cost_work_that_was_resumed_or_declared_good(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "a", {"a": "1"}, key="k", failure=KeyboardInterrupt())
+    with pytest.raises(ClinstsError, match="no cluster"):
+        run(tmp_path / "a", {}, key="k", failure=ClinstsError("no cluster"))
+    with (
+        pytest.raises(ClinstsError),
+        write_output(tmp_path / "b", inputs=[], overwrite=False, resume_key="k") as output,
+    ):
+        (output.results / "a").write_text("1")
+        output.keep_on_failure()
+        raise ClinstsError("no GPU")
+    assert run(tmp_path / "a", {}, key="k") == run(tmp_path / "b", {}, key="k") == ["a"]
+
+
 def test_a_failure_while_results_move_up_is_unfinished_and_resumes(tmp_path, monkeypatch):
     run(tmp_path, {"notes/old": "0", "summary": "0"})
     move = Location.move_to
