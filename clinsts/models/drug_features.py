@@ -13,7 +13,8 @@ from clinsts.ontology import Ontology
 class DrugReader:
     def __init__(self, ontology: Ontology) -> None:
         self._ontology = ontology
-        self._extractor = Extractor(Lexicon(ontology))
+        self.lexicon = Lexicon(ontology)
+        self._extractor = Extractor(self.lexicon)
 
     def read(self, text: str) -> list[Medication]:
         return self._extractor.extract(text[:MAX_CHARACTERS])

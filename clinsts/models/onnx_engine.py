@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
+from clinsts.errors import ClinstsError
 from clinsts.models.inference import Floats, Task, Tokens
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
@@ -40,15 +42,7 @@ class OnnxEngine:
             self._scratch = TemporaryDirectory(prefix="clinsts-", ignore_cleanup_errors=True)
             exported = Path(self._scratch.name) / "export"
             _export_once(folder, task, exported)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            exported / _GRAPH,
-            options,
-            providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel takes three times as long as its parts
-        )
+        self._session = _open_session(exported)
         self._input_names = {node.name for node in self._session.get_inputs()}
 
     def __call__(self, inputs: Sequence[Tokens]) -> Floats:
@@ -83,6 +77,21 @@ def _export_once(folder: Path, task: Task, target: Path) -> None:
             partial.rename(target)
         finally:
             shutil.rmtree(partial, ignore_errors=True)
+
+
+def _open_session(exported: Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(
+            exported / _GRAPH,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused kernel takes three times as long as its parts
+        )
+    except Exception as error:  # the runtime's errors share no base class
+        raise ClinstsError(f"The cached model {exported} does not load ({error}). Delete that folder.") from None
 
 
 def _count_threads() -> int:

@@ -1,5 +1,6 @@
 """What the wording of two sentences says about how alike they are."""
 
+import math
 from collections.abc import Set
 from functools import cache
 from typing import NamedTuple
@@ -19,14 +20,14 @@ class _Words(NamedTuple):
     """What stands before a colon, as in "Cardiovascular: ..."."""
 
 
-def text_features(pair: Pair, cross_encoder: float, cosine: float) -> Features:
-    """The two models' opinions, from 0 to 1, and what corrects them.
+def text_features(pair: Pair, logit: float, cosine: float) -> Features:
+    """The two models' opinions of a pair in plain wording, and what corrects them.
 
     Both models overrate sentences that share a template, and a sentence against its own negation.
     """
     first, second = map(_read, pair)
     return {
-        "cross_encoder": cross_encoder,
+        "cross_encoder": 1 / (1 + math.exp(-logit)),
         "cosine": cosine,
         "content_overlap": overlap(first.content, second.content),
         "function_word_overlap": overlap(first.function, second.function),
@@ -42,7 +43,6 @@ def overlap(first: Set[str], second: Set[str]) -> float:
 
 
 def _read(text: str) -> _Words:
-    text = text.lower()
     words = [token for token in tokenize(text) if token[0].isalnum()]
     function = _lists()["function"].intersection(words)
     label, colon, _ = text.partition(": ")

@@ -75,6 +75,11 @@ def _load(folder: Path, task: Task, attention: str | None) -> Any:
     auto = transformers.AutoModelForSequenceClassification if task == "classify" else transformers.AutoModel
     transformers.logging.disable_progress_bar()
     try:
-        return auto.from_pretrained(folder, dtype=torch.float32, attn_implementation=attention, use_safetensors=True)
+        model, loaded = auto.from_pretrained(
+            folder, dtype=torch.float32, attn_implementation=attention, use_safetensors=True, output_loading_info=True
+        )
     except (OSError, ValueError, SafetensorError) as error:
         raise ClinstsError(f"The model in {folder} does not load ({error}). Copy it again.") from None
+    if task == "classify" and loaded["missing_keys"]:  # transformers would fill them at random
+        raise ClinstsError(f"The model in {folder} has no weights for {min(loaded['missing_keys'])}. Copy it again.")
+    return model

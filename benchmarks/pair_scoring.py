@@ -1,0 +1,87 @@
+"""Pair scoring on a CPU beside sentence-transformers, and what int8 costs each model. Needs the `benchmarks` extra.
+
+CLINSTS_DATA=... python benchmarks/pair_scoring.py [--cpu-time]
+"""
+
+import argparse
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit, softmax
+from sentence_transformers import CrossEncoder
+
+from clinsts.dedup.judge import ENTAILMENT_THRESHOLD
+from clinsts.formats.pairs import read_pairs
+from clinsts.models.inference import PairClassifier, SentenceEncoder
+from clinsts.models.pretrained import CROSS_ENCODER, ENTAILMENT, SENTENCE_ENCODER, locate
+from clinsts.models.scorer import Scorer
+from clinsts.training.metrics import pearson
+
+ROUND_PAIRS = 320
+
+
+def speed(texts, gold, clock):
+    """The contenders take turns on each slice, so that a busy moment falls on all of them."""
+    ours = PairClassifier(locate(CROSS_ENCODER), device="cpu")
+    contenders = {
+        "CrossEncoder.predict": CrossEncoder(str(locate(CROSS_ENCODER)), device="cpu").predict,
+        "clinsts, same model": lambda pairs: expit(ours.classify(pairs).values[:, 0]),
+        "clinsts, whole default scorer": Scorer(device="cpu").score,
+    }
+    seconds = dict.fromkeys(contenders, 0.0)
+    scores = {name: [] for name in contenders}
+    for score in contenders.values():
+        score(texts[:4])
+    for start in range(0, len(texts), ROUND_PAIRS):
+        for name, score in contenders.items():
+            began = clock()
+            scores[name].extend(score(texts[start : start + ROUND_PAIRS]))
+            seconds[name] += clock() - began
+    for name in contenders:
+        print(
+            f"{name:30} {len(texts) / seconds[name]:6.1f} pairs/s  {seconds['CrossEncoder.predict'] / seconds[name]:.2f}x"
+            f"  Pearson {pearson(scores[name], gold):.4f}"
+        )
+
+
+def sentence_encoder_fidelity(texts, gold):
+    for label, export in (("fp32", False), ("int8", True)):
+        model = SentenceEncoder(locate(SENTENCE_ENCODER), device="cpu", export=export)
+        first, second = (model.embed(side).values for side in zip(*texts, strict=True))
+        print(f"{SENTENCE_ENCODER}, {label}: Pearson {pearson((first * second).sum(axis=1), gold):.4f}")
+
+
+def entailment_fidelity(rewrites):
+    """Entailment both ways at deduplication's threshold, with none of its vetoes."""
+    pairs = [(row["earlier"], row["later"]) for row in rewrites]
+    same = np.array([row["verdict"] == "same" for row in rewrites])
+    label = json.loads((locate(ENTAILMENT) / "config.json").read_bytes())["label2id"]["entailment"]
+    for precision, export in (("fp32", False), ("int8", True)):
+        model = PairClassifier(locate(ENTAILMENT), device="cpu", export=export)
+        ways = [softmax(model.classify(way).values, axis=1)[:, label] for way in (pairs, [p[::-1] for p in pairs])]
+        passed = np.minimum(*ways) >= ENTAILMENT_THRESHOLD
+        print(
+            f"{ENTAILMENT}, {precision}: passes {passed[same].sum()} of {same.sum()} same, "
+            f"{passed[~same].sum()} of {(~same).sum()} changed"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpu-time", action="store_true", help="time by CPU seconds, on a machine that is not idle")
+    clock = time.process_time if parser.parse_args().cpu_time else time.perf_counter
+    data = Path(os.environ["CLINSTS_DATA"])
+    sets = [read_pairs(data / f"similarity/{kind}.dev.tsv") for kind in ("notes", "medications")]
+    texts = [pair for pairs in sets for pair in pairs.texts]
+    gold = [score for pairs in sets for score in pairs.scores]
+    speed(texts, gold, clock)
+    sentence_encoder_fidelity(texts, gold)
+    rewrites = (data / "dedup/rewrites.jsonl").read_text(encoding="utf-8").splitlines()
+    entailment_fidelity(list(map(json.loads, rewrites[1::2])))
+
+
+if __name__ == "__main__":
+    main()
