@@ -126,6 +126,8 @@ def _dose(text: str, phrases: Sequence[Phrase], strength_unit: str | None) -> tu
 def _per_day(text: str, phrases: Sequence[Phrase]) -> float | None:
     times_of_day = {direction.base: direction.value() or 0 for _, direction in _of_kind("timing", phrases)}
     frequencies = _of_kind("frequency", phrases)
+    if any(form.base == "drops" for _, form in _of_kind("form", phrases)):  # "OD" may then be the right eye
+        frequencies = [(phrase, frequency) for phrase, frequency in frequencies if frequency.meaning != "od"]
     times = 1.0
     if frequencies and not frequencies[0][1].formula:  # "2 times every 4 weeks"; "single dose"
         times = fmean(frequencies.pop(0)[0].numbers or [1])

@@ -98,6 +98,8 @@ def test_reads(extract, text, expected):
         ("every 3 days", "0.333/day"),
         ("3 times a day", "3/day"),
         ("q4-6h", "5/day"),
+        ("1 tab OD", "x1 tablet 1/day"),
+        ("1 drop OD", "x1 drops"),
         ("every bedtime", "1/day"),
         ("every 4 four hours", "6/day"),
         ("bid to tid", "2.5/day"),
