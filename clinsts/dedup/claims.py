@@ -17,11 +17,11 @@ class Weight(IntEnum):
     """What it costs if the other sentence lacks a word."""
 
     LOOSE = 0
-    GENERAL = 1
+    EVERYDAY = 1
     FACT = 2
 
 
-_PRECEDENCE = (Weight.FACT, Weight.LOOSE, Weight.GENERAL)
+_PRECEDENCE = (Weight.FACT, Weight.LOOSE, Weight.EVERYDAY)
 
 
 class Term(NamedTuple):
@@ -39,7 +39,11 @@ class Term(NamedTuple):
 
 class ClaimReader:
     def __init__(
-        self, lists: dict[str, frozenset[str]], synonyms: dict[Tokens, list[str]], directions: frozenset[str]
+        self,
+        lists: dict[str, frozenset[str]],
+        everyday: frozenset[str],
+        synonyms: dict[Tokens, list[str]],
+        directions: frozenset[str],
     ) -> None:
         self.grammar = Grammar(lists)
         self._lists = lists
@@ -48,7 +52,7 @@ class ClaimReader:
         weights = {
             Weight.FACT: lists["fact"],
             Weight.LOOSE: lists["loose"] | lists["filler"] | lists["negation"],
-            Weight.GENERAL: lists["general"],
+            Weight.EVERYDAY: everyday,
         }
         for weight, phrases in weights.items():
             for phrase in phrases:
@@ -74,6 +78,8 @@ class ClaimReader:
             if self.grammar.is_letter_name(words, index) or (word == "or" and polarities[index] is Polarity.AFFIRMED):
                 weight = Weight.FACT
             elif word == "or":
+                weight = Weight.LOOSE
+            elif word in self._lists["filler"]:
                 weight = Weight.LOOSE
             meanings = frozenset((root_of(stems[index]), stems[index], *senses[index])).difference(Weight.__members__)
             ending = stem_of(word).ending

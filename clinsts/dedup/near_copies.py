@@ -7,7 +7,7 @@ from itertools import chain
 _RECENT_PER_WORD = 24
 """Bounds the work for each statement. A near copy that is missed costs a removal, never a fact."""
 _MOST = 4
-_LEAST_OVERLAP = 0.5
+_LEAST_OVERLAP = 0.4
 
 
 class NearCopies:

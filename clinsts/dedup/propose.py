@@ -8,6 +8,7 @@ from clinsts.dedup.claims import Claim
 from clinsts.dedup.near_copies import NearCopies
 from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Proposal, Statement
 from clinsts.dedup.rules import Rules
+from clinsts.dedup.shorthand import spell_out
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.dedup.veto import Likeness
 from clinsts.dedup.wording import as_prose, with_generic_names
@@ -107,10 +108,14 @@ class _Chart:
             if self._is_exact or reading.is_verbatim:
                 name: Hashable = exact_form(reading.sentence).strip("#*: ")
             else:
-                name = reading.section or tuple(word for word in self._claim(statement).words if word not in ":#*")
+                name = reading.section or self._name(self._claim(statement))
             key = (reading.context, name, self._statements[statement].is_protected)
             reading.own_context = self._contexts.setdefault(key, len(self._contexts))
         return reading.own_context
+
+    @staticmethod
+    def _name(claim: Claim) -> Hashable:
+        return tuple(word for word in claim.plain if word not in "#*"), claim.tenses & {"past", "passive"}
 
     def _link(self, new: int) -> None:
         statement, near_copies = self._statements[new], self._near_copies[self._readings[new].context]
@@ -127,11 +132,12 @@ class _Chart:
         if likeness is Likeness.CHANGED and is_near:
             later.changes.append(old)
             earlier.changes.append(new)
-        if likeness is Likeness.EQUIVALENT:
+        if likeness is Likeness.EQUIVALENT and self._claim(old).plain == self._claim(new).plain:
             pair = EQUIVALENT
-        elif likeness is Likeness.REWORDED and self.rules.level is Level.semantic and not later.is_protected:
+        elif likeness not in (None, Likeness.CHANGED) and self.rules.level is Level.semantic and not later.is_protected:
             pair = len(self.proposal.pairs)
-            self.proposal.pairs.append((as_prose(self._claim(old).words), as_prose(self._claim(new).words)))
+            a, b = self._claims(old, new)
+            self.proposal.pairs.append((as_prose(a.words), as_prose(b.words)))
         else:
             return
         later.matches.append((old, pair))
@@ -145,7 +151,14 @@ class _Chart:
             return Likeness.CHANGED if ours != theirs else None
         if self._statements[old].drugs != self._statements[new].drugs:
             return Likeness.CHANGED
-        return self.rules.veto.compare(self._claim(old), self._claim(new))
+        return self.rules.veto.compare(*self._claims(old, new))
+
+    def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
+        a, b = self._claim(old), self._claim(new)
+        if self.rules.level is not Level.semantic or a.wording.shorthand == b.wording.shorthand:
+            return a, b
+        read = self.rules.claims.read
+        return read(spell_out(a.wording, b.wording)), read(spell_out(b.wording, a.wording))
 
     def _claim(self, statement: int) -> Claim:
         reading = self._readings[statement]

@@ -15,12 +15,14 @@ from clinsts.errors import ClinstsError
 from clinsts.medications.lexicon import Lexicon
 from clinsts.ontology import Ontology
 from clinsts.text.vocabulary import Vocabulary, read_lists
+from clinsts.text.wordlists import read_rows, split_cell
 
 _EXTENSIBLE = {
     "abbreviations.txt": "clinsts.text",
     "sections.txt": "clinsts.text",
     "structure.txt": "clinsts.text",
     "directions.txt": "clinsts.medications",
+    "everyday.txt": "clinsts.dedup",
     "protected.txt": "clinsts.dedup",
     "synonyms.txt": "clinsts.dedup",
     "words.txt": "clinsts.dedup",
@@ -34,11 +36,13 @@ class Rules:
         self.vocabulary = Vocabulary(word_lists)
         self.protection = Protection(word_lists) if protect else None
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
+        rows = read_rows("clinsts.dedup", "everyday.txt", 1, word_lists)
+        everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
         synonyms = read_synonyms(word_lists)
         self.lexicon = Lexicon(ontology)
         self.wordings = WordingReader(lists, word_lists)
         self.topics = Topics(self.wordings.speller, lists, synonyms, self.wordings.directions)
-        self.claims = ClaimReader(lists, synonyms, self.wordings.directions)
+        self.claims = ClaimReader(lists, everyday, synonyms, self.wordings.directions)
         self.veto = Veto(lists, self.vocabulary.relatives)
 
 

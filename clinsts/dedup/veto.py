@@ -1,19 +1,17 @@
 """Compares two claims by rules alone. Any difference that is not known to be harmless vetoes removal."""
 
-from collections.abc import Sequence
 from enum import Enum, auto
 
 from clinsts.dedup.claims import Claim, Term, Weight
 from clinsts.dedup.grammar import Polarity
+from clinsts.dedup.roles import roles_swapped
 from clinsts.text.stems import stem_of
-from clinsts.text.tokens import Tokens
 
-MOST_GENERAL_WORDS = 5
-"""How many general words the two sentences together may have without a counterpart."""
+MOST_EVERYDAY_WORDS = 7
+"""How many everyday words the two sentences together may have without a counterpart."""
 
 _GENDERS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
 _SUBJECTS = {"he": "patient", "she": "patient", "patient": "patient", "i": "clinician", "we": "clinician"}
-_PIVOTS = frozenset(stem_of(word).stem for word in ("than", "because", "due", "cause"))
 _PASTS = frozenset(("past", "passive"))
 
 
@@ -27,6 +25,7 @@ class Likeness(Enum):
 class Veto:
     def __init__(self, lists: dict[str, frozenset[str]], relatives: frozenset[str]) -> None:
         self._relatives = relatives
+        self._states = frozenset(stem_of(word).stem for word in lists["state"])
         self._reporting = frozenset(stem_of(word).stem for word in lists["reporting"])
 
     def compare(self, a: Claim, b: Claim) -> Likeness:
@@ -40,11 +39,12 @@ class Veto:
             or a.ordered != b.ordered
             or _adds_fact(a, b)
             or _adds_fact(b, a)
-            or _unmatched_general(a, b) + _unmatched_general(b, a) > MOST_GENERAL_WORDS
+            or _unmatched_everyday(a, b) + _unmatched_everyday(b, a) > MOST_EVERYDAY_WORDS
             or _other_tense(a, b)
             or self._only_past(a, b)
             or self._only_past(b, a)
-            or _roles_swapped(a, b)
+            or roles_swapped(a, b)
+            or _other_actor(a, b)
         )
         return Likeness.CHANGED if differs else Likeness.REWORDED
 
@@ -62,7 +62,7 @@ class Veto:
             endings = {other.ending for other in a.counterparts(term, b)}
             if endings and endings <= {"verb", "s"} and not (their_pasts or b.tenses & _PASTS):
                 return True
-        is_past = "past" in a.tenses or bool(self._own_pasts(a, b))
+        is_past = "past" in a.tenses or any(term.stem not in self._states for term in self._own_pasts(a, b))
         return is_past and not (any(term.ending == "ed" for term in b.terms) or b.tenses - {"present"})
 
     def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
@@ -89,6 +89,12 @@ def _other_speaker(a: Claim, b: Claim) -> bool:
     return _subject(a) != _subject(b) or ("passive" in a.tenses) != ("passive" in b.tenses)
 
 
+def _other_actor(a: Claim, b: Claim) -> bool:
+    """Whether one is "I will call her" and the other "She will call me"."""
+    is_active = not any({"was", "were", "is", "been", "be"}.intersection(claim.words[:5]) for claim in (a, b))
+    return is_active and None not in (_subject(a), _subject(b)) and _subject(a) != _subject(b)
+
+
 def _other_brand(a: Claim, b: Claim) -> bool:
     theirs = dict(b.wording.brands)
     return any(theirs.get(generic, brand) != brand for generic, brand in a.wording.brands)
@@ -100,9 +106,11 @@ def _other_tense(a: Claim, b: Claim) -> bool:
 
 
 def _adds_fact(a: Claim, b: Claim) -> bool:
-    facts = [term for term in a.terms if term.weight is Weight.FACT]
-    if not all(any(_agrees(term, other) for other in a.counterparts(term, b)) for term in facts):
-        return True
+    for term in a.terms:
+        others = a.counterparts(term, b) if term.weight is not Weight.LOOSE else []
+        must_agree = term.weight is Weight.FACT or (others and term.stem in b.stems)
+        if must_agree and not any(_agrees(term, other) for other in others):
+            return True
     return _count_items(a) > _count_items(b) and _adds_item(a, b)
 
 
@@ -111,7 +119,7 @@ def _count_items(claim: Claim) -> int:
 
 
 def _adds_item(a: Claim, b: Claim) -> bool:
-    """Whether a whole item is extra, though it is made of general words or of words that `b` has elsewhere."""
+    """Whether a whole item is extra, though it is made of everyday words or of words that `b` has elsewhere."""
     extra: dict[int, bool] = {}
     for term in a.terms:
         if term.weight is not Weight.LOOSE:
@@ -128,44 +136,5 @@ def _agrees(term: Term, other: Term) -> bool:
     return not (term.is_plural and is_singular_there and term.polarity is Polarity.AFFIRMED)
 
 
-def _unmatched_general(a: Claim, b: Claim) -> int:
-    return sum(term.weight is Weight.GENERAL and not a.counterparts(term, b) for term in a.terms)
-
-
-def _roles_swapped(a: Claim, b: Claim) -> bool:
-    """Whether two facts changed places around a third: "X for pain, Y for fever" and "X for fever, Y for pain".
-
-    Moving a clause never reverses three facts. Reordering a list may, and is allowed.
-    """
-    shared = set(_landmarks(a)) & set(_landmarks(b))
-    ours, theirs = ([term for term in claim.terms if term.stem in shared] for claim in (a, b))
-    places = {term.stem: place for place, term in enumerate(theirs)}
-    highest = highest_overtaken = -1
-    for place in (places[term.stem] for term in ours):
-        if place < highest_overtaken:
-            return not _same_items(ours, theirs)
-        if place < highest:
-            highest_overtaken = place
-        highest = max(highest, place)
-    return False
-
-
-def _landmarks(claim: Claim) -> list[str]:
-    unique = (term for term in claim.terms if claim.stems[term.stem] == 1)
-    return [term.stem for term in unique if term.weight is Weight.FACT or term.stem in _PIVOTS]
-
-
-def _same_items(ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
-    """Whether, between a common start and end, both list the same items."""
-    while ours and ours[0].stem == theirs[0].stem:
-        ours, theirs = ours[1:], theirs[1:]
-    while ours and ours[-1].stem == theirs[-1].stem:
-        ours, theirs = ours[:-1], theirs[:-1]
-    return _items(ours) == _items(theirs)
-
-
-def _items(terms: Sequence[Term]) -> set[Tokens]:
-    items: dict[int, list[str]] = {}
-    for term in terms:
-        items.setdefault(term.item, []).append(term.stem)
-    return set(map(tuple, items.values()))
+def _unmatched_everyday(a: Claim, b: Claim) -> int:
+    return sum(term.weight is Weight.EVERYDAY and not a.counterparts(term, b) for term in a.terms)

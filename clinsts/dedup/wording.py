@@ -12,11 +12,14 @@ from clinsts.text.tokens import Phrases, Tokens
 
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?=/ \d)|(?<=\d /) ")
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
+_SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
 _SIDES = {"r": "right", "l": "left"}
 
 
 class Wording(NamedTuple):
     words: Tokens
+    shorthand: frozenset[str]
+    """The words, as written but in lower case, that look like abbreviations."""
     drugs: Tokens
     """Ingredients, in the order of the text."""
     brands: frozenset[tuple[str, str]]
@@ -38,6 +41,7 @@ class WordingReader:
         self._beside_drug = Phrases(
             {lower_tokens(key): (meaning,) for key, (meaning, unsure) in directions.items() if unsure}
         )
+        self._ambiguous = lists["ambiguous"]
         self._paired = lists["paired"]
 
     def read(self, sentence: str, mentions: list[Mention]) -> Wording:
@@ -49,14 +53,22 @@ class WordingReader:
             words = self._beside_drug.replace(words)
             # A generic name may end in what the sentence says next: "Flonase nasal spray".
             words = [word for before, word in pairwise(["", *words]) if word != before or word not in self.directions]
+        else:
+            words = " ".join(words).split()  # Without a drug, "in the morning" is three words like any others.
         if "r" in words or "l" in words:
             self._spell_sides(words)
+        shorthand = () if sentence.isupper() else map(str.lower, _SHORTHAND.findall(sentence))
         drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
-        return Wording(tuple(words), drugs, brands)
+        return Wording(tuple(words), frozenset(shorthand) - self._ambiguous, drugs, brands)
 
     def _spell_sides(self, words: list[str]) -> None:
         for index, word in enumerate(words[:-1]):
-            if word in _SIDES and words[index + 1] in self._paired and not (index and words[index - 1][0].isdigit()):
+            is_side = words[index + 1] in self._paired or (word == "r" and len(words[index + 1]) > 2)
+            if (
+                word in _SIDES
+                and is_side
+                and not (index and (words[index - 1][0].isdigit() or words[index - 1] in "/&"))
+            ):
                 words[index] = _SIDES[word]
 
 

@@ -18,7 +18,9 @@ _IRREGULAR_PASTS = {
     past: verb for verb, pasts in read_rows("clinsts.text", "irregular_verbs.txt", 2) for past in split_cell(pasts)
 }
 _SHORTEST_STEM = 3
-_DERIVED = re.compile(r"(?<=\w{4})(?:nes|ment|ation|ion|anc|enc|ant|ent|iviti|iti|ful|ical|al|ic|iv|ous|at|ier|i)$")
+_DERIVED = re.compile(
+    r"(?<=\w{4})(?:nes|ment|ation|ativ|ion|anc|enc|ant|ent|iviti|iti|ful|hood|ical|ial|al|ari|ar|ic|iv|ous|at|ur|som|ier|i)$"
+)
 
 
 @lru_cache(maxsize=100_000)

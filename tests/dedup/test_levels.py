@@ -21,12 +21,15 @@ EQUIVALENT = [
     ("Sleep has been poor for more than a month.", "Sleep has been poor for >1 mo."),
     ("There is no swelling of the ankles.", "No swelling of ankles."),
     ("A splint was applied.", "Splint applied."),
+    ("Cough began 3/7 ago; review in 2/52.", "Cough began three days ago; review in two weeks."),
+    ("Fusion at L4-L5 on 03-04-2019.", "Fusion at L4-5 on 3/4/2019."),
     ("He doesn’t smoke.", "He does not smoke."),
 ]
 REWORDED = [
     ("She denies nausea, vomiting or diarrhea.", "She denies diarrhea, nausea or vomiting."),
     ("He reports that the pain is worse with walking.", "He says walking aggravates the pain."),
     ("If the rash spreads, call the office.", "Contact the clinic if the rash spreads."),
+    ("Neck pain eased after an ACDF.", "Neck pain eased after an anterior cervical discectomy and fusion."),
     ("She denies trouble swallowing.", "She reports no dysphagia."),
     ("I advised him to stop smoking.", "I told him to quit smoking."),
 ]
@@ -75,6 +78,9 @@ CHANGED = {
         ("Rule out appendicitis.", "Appendicitis."),
         ("This is likely viral.", "This is possibly viral."),
         ("Consider a stress test.", "Obtain a stress test."),
+        ("He had non-operative treatment.", "He was treated operatively."),
+        ("Negative fever, some sneezing.", "Some fever, negative sneezing."),
+        ("She has been in the boot.", "She has been out of the boot."),
         ("Blood type O-", "Blood type O"),
         ("Tumor is HER2+.", "Tumor is HER2-."),
     ],
@@ -83,6 +89,8 @@ CHANGED = {
         ("Pain in the knee.", "Pain in both knees."),
         ("Reflexes are brisker on the left than the right.", "Reflexes are brisker on the right than the left."),
         ("Stage I ulcer of the heel.", "Stage ulcer of the heel."),
+        ("She will have an EGD.", "She will have an ERCP."),
+        ("Tender at the costovertebral angle.", "Tender at the CVA."),
         ("Followed for multiple sclerosis.", "Followed for MS."),
     ],
     "tense": [
@@ -93,6 +101,7 @@ CHANGED = {
         ("He has chest pain.", "He had chest pain."),
         ("Will obtain an echocardiogram.", "Obtained an echocardiogram."),
         ("Obtain an echocardiogram.", "Had an echocardiogram."),
+        ("He has to be on prophylaxis.", "He used to be on prophylaxis."),
         ("He was intubated.", "He is intubated."),
     ],
     "person": [
@@ -100,6 +109,7 @@ CHANGED = {
         ("His wife says he fell.", "His wife says she fell."),
         ("He hit a cyclist.", "He was hit by a cyclist."),
         ("She was referred to cardiology.", "She was referred by cardiology."),
+        ("I will call the patient with results.", "Patient will call me with results."),
         ("I prefer surgery.", "She prefers surgery."),
     ],
     "order and added facts": [
@@ -107,6 +117,8 @@ CHANGED = {
         ("Dizziness began after the fall.", "The fall began after dizziness."),
         ("Cough due to reflux.", "Reflux due to cough."),
         ("Use guaifenesin for cough and ibuprofen for fever.", "Use guaifenesin for fever and ibuprofen for cough."),
+        ("Leaks when going from sitting to standing.", "Leaks when going from standing to sitting."),
+        ("Sleeps better in the lab than at home.", "Sleeps better at home than in the lab."),
         ("She has a cough.", "She has a cough and hemoptysis."),
         ("History of full-time employment, stress.", "History of part-time employment, full-time employment, stress."),
         ("He has knee pain and hip stiffness.", "He has knee pain, hip pain and hip stiffness."),

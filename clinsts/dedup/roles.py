@@ -1,0 +1,75 @@
+"""Whether two sentences with the same facts attach them differently. Entailment models miss this most of all."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from clinsts.dedup.claims import Claim, Term, Weight
+from clinsts.text.stems import stems_of
+from clinsts.text.tokens import Tokens
+
+_PIVOTS = frozenset(stems_of(("than", "because", "due", "cause", "since", "instead", "from", "by")))
+_WEAK_PIVOTS = frozenset(("to", "for", "with", "when", "whil", "in", "of", "on"))
+_AGENT_MARKS = ("by", "from")
+_ALSO_AGENT_MARKS = ("with", "through", "via", "of", "due", "becaus", "secondari", "sinc")
+
+
+def roles_swapped(a: Claim, b: Claim) -> bool:
+    return _other_direction(a, b) or _other_direction(b, a) or _crossed(a, b)
+
+
+def _other_direction(a: Claim, b: Claim) -> bool:
+    """Whether `a` has "referred by X" or "hit by X" where `b` has "referred to X" or "hit X"."""
+    places = {term.stem: place for place, term in enumerate(b.terms)}
+    for index, (verb, mark) in enumerate(pairwise(a.terms)):
+        if mark.stem in _AGENT_MARKS and mark.stem not in places and verb.stem in places:
+            agent = next((term.stem for term in a.terms[index + 2 :] if term.weight), "")
+            follows_verb = places[verb.stem] < places.get(agent, -1)
+            if follows_verb and b.terms[places[verb.stem] + 1].stem not in _ALSO_AGENT_MARKS:
+                return True
+    return False
+
+
+def _crossed(a: Claim, b: Claim) -> bool:
+    """Whether two terms changed places around a third: "X for pain, Y for fever" and "X for fever, Y for pain".
+
+    Moving a clause never reverses three terms. Reordering a list may, and is allowed.
+    """
+    # Where little but the order differs, the order is what differs, so every word is watched.
+    differing = {term.stem for term in (*a.terms, *b.terms) if term.weight} - (a.stems.keys() & b.stems.keys())
+    is_close = len(differing) <= 1
+    ours = [term for term in a.terms if _is_landmark(term, is_close) and a.stems[term.stem] == b.stems[term.stem] == 1]
+    shared = {term.stem for term in ours}
+    theirs = [term for term in b.terms if term.stem in shared]
+    places = {term.stem: place for place, term in enumerate(theirs)}
+    highest = highest_overtaken = -1
+    for term in ours:
+        place = places[term.stem]
+        if place < highest_overtaken and term.weight:
+            return not _same_items(ours, theirs)
+        if place < highest:
+            highest_overtaken = max(highest_overtaken, place)
+        if term.weight:
+            highest = max(highest, place)
+    return False
+
+
+def _is_landmark(term: Term, is_close: bool) -> bool:
+    if term.weight is Weight.FACT or term.stem in _PIVOTS:
+        return True
+    return is_close and (term.weight is Weight.EVERYDAY or term.stem in _WEAK_PIVOTS)
+
+
+def _same_items(ours: Sequence[Term], theirs: Sequence[Term]) -> bool:
+    """Whether, between a common start and end, both list the same items."""
+    while ours and ours[0].stem == theirs[0].stem:
+        ours, theirs = ours[1:], theirs[1:]
+    while ours and ours[-1].stem == theirs[-1].stem:
+        ours, theirs = ours[:-1], theirs[:-1]
+    return _items(ours) == _items(theirs)
+
+
+def _items(terms: Sequence[Term]) -> set[Tokens]:
+    items: dict[int, list[str]] = {}
+    for term in terms:
+        items.setdefault(term.item, []).append(term.stem)
+    return set(map(tuple, items.values()))
