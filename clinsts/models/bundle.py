@@ -58,9 +58,10 @@ class Bundle:
     def predict(self, pairs: Sequence[Pair]) -> list[Prediction]:
         members, truncated = self._ensemble.score(pairs)
         texts = members.mean(axis=1).tolist()
+        spreads = members.std(axis=1).tolist() if members.shape[1] > 1 else [None] * len(pairs)
         return [
-            Prediction(self._blend.join(text, drug), cut, text, drug.score if drug else None)
-            for text, drug, cut in zip(texts, self._drug_scores(pairs), truncated, strict=True)
+            Prediction(self._blend.join(text, drug), cut, text, drug.score if drug else None, spread)
+            for text, drug, cut, spread in zip(texts, self._drug_scores(pairs), truncated, spreads, strict=True)
         ]
 
     def _drug_scores(self, pairs: Sequence[Pair]) -> list[DrugScore | None]:

@@ -1,5 +1,6 @@
 """Zheng et al.'s auxiliary network as stages: the nodes' features once, then a graph for each backbone."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from clinsts.training.keys import digest
 from clinsts.training.nodes import node_features
 from clinsts.training.stages import Stage
 from clinsts.training.text_models import TextModels, Weights
+
+log = logging.getLogger(__name__)
 
 _NODES = "nodes.safetensors"
 
@@ -52,6 +55,7 @@ class GraphModels:
         encoder, store = self.text.pretrained(), self.text.store
 
         def build(folder: Path) -> None:
+            log.info("Embedding %d mentions of drugs", len(self.drugs.uses))
             features = node_features(self.text.load(encoder), self.drugs.uses, store.workers)
             if store.workers.leads:
                 save_file(features, folder / _NODES)

@@ -62,7 +62,7 @@ def _route(graph: networkx.Graph, pair: DrugPair) -> Route:
         rows = [row for drug in loops for row in graph.edges[drug, drug]["rows"]]
         return [rows] if rows else []
     ends = [(a, b) for a, b in product(first, second) if a in graph and b in graph and networkx.has_path(graph, a, b)]
-    path = min((networkx.shortest_path(graph, a, b) for a, b in ends), key=len, default=[])
+    path: list[str] = min((networkx.shortest_path(graph, a, b) for a, b in ends), key=len, default=[])
     return [graph.edges[edge]["rows"] for edge in pairwise(path)]
 
 

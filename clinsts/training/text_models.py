@@ -1,5 +1,6 @@
 """Li et al.'s half as stages: teacher, student, the ensembles, and their predictions."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,8 @@ from clinsts.training.finetune import FineTune, checkpoint_folder, fine_tune, pr
 from clinsts.training.job import Job, Schedule
 from clinsts.training.keys import digest, digest_files
 from clinsts.training.stages import Stage, StageStore
+
+log = logging.getLogger(__name__)
 
 
 class Weights(NamedTuple):
@@ -106,6 +109,7 @@ class TextModels:
 
     def _predict(self, weights: Weights, pairs: Sequence[Pair]) -> list[float]:
         def build(_: Path) -> list[float]:
+            log.info("Scoring %d pairs with %s", len(pairs), weights.key)
             return predict(self.load(weights), pairs, self.store.workers)
 
         return self.store.run("scores", {"model": weights.key, "pairs": digest(pairs)}, build).result if pairs else []

@@ -5,10 +5,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from transformers import AlbertConfig, AlbertModel, BertTokenizer
 
 from clinsts.cluster.train import train
 from clinsts.errors import ClinstsError
+from clinsts.formats.pairs import read_pairs
+from clinsts.models.inference import PairClassifier
 from clinsts.models.scorer import Scorer
+from clinsts.training.metrics import evaluate
 
 DEV = Path(__file__).parents[2] / "examples" / "pairs.dev.tsv"
 LISINOPRIL = "Lisinopril 10 mg tablet by mouth daily."
@@ -50,6 +54,31 @@ def test_a_drug_unseen_in_training_is_scored_by_its_class(bundle, scorer):
     pairs = [(LISINOPRIL, f"{drug} 10 mg tablet by mouth daily.") for drug in ("Trandolapril", "Terbinafine")]
     related, unrelated = scorer.explain(pairs)
     assert related.drug_score > unrelated.drug_score + 0.5
+
+
+def test_the_spread_is_that_of_the_checkpoints(bundle, scorer):
+    pair = ("He has chest pain.", "No fever.")
+    early, late = (
+        PairClassifier(bundle / f"backbone-{n}").classify([texts]).values.item()
+        for n, texts in enumerate([pair, pair[::-1]])
+    )
+    [explanation] = scorer.explain([pair])
+    assert (explanation.score, explanation.spread) == pytest.approx(
+        ((early + late) / 2, abs(early - late) / 2), abs=1e-6
+    )
+
+
+def test_albert_trains_and_scores_at_full_precision(make_job, tiny_encoder, tmp_path):
+    config = AlbertConfig(
+        hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=64, embedding_size=8
+    )
+    AlbertModel(config).save_pretrained(tmp_path / "albert")
+    BertTokenizer.from_pretrained(tiny_encoder).save_pretrained(tmp_path / "albert")
+    job = make_job(backbone={"model": str(tmp_path / "albert")}, teacher=None, cotraining=None)
+    outcome = train(job, tmp_path / "out", tmp_path / "stages", address=None, overwrite=False)
+    dev = read_pairs(DEV)
+    figures = evaluate(Scorer(tmp_path / "out").score(dev.texts), dev.scores)
+    assert figures.mse == pytest.approx(outcome.dev[DEV.name]["bundle"]["mse"], abs=1e-5)
 
 
 def test_long_text_is_reported_as_truncated(scorer):

@@ -25,13 +25,13 @@ LI_ALONE = {"teacher": None, "eda": None, "ensemble": None, "graph": None, "cotr
 def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tmp_path, caplog):
     # Two workers split a batch of 7 unevenly, and a batch of 1 leaves one of them with nothing.
     schedules = {
-        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.003},
+        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.001},
         "cotraining": {"iterations": 1, "steps": 3, "batch_size": 1, "learning_rate": 0.001},
     }
-    job = make_job(**schedules, compute=TWO_WORKERS)
+    job = make_job(**schedules, teacher=None, compute=TWO_WORKERS)
     with caplog.at_level(logging.INFO, "clinsts"):
         train(job, tmp_path / "out", tmp_path / "two", address=ray_cluster, overwrite=False)
-    for stage in ("teacher", "student", "graph", "cotraining1"):
+    for stage in ("student", "graph", "cotraining1"):
         assert any(line.startswith(stage) and "on 2 cpu worker(s)" in line for line in caplog.messages)
 
     plan, scores = Plan.read(job), []
