@@ -18,7 +18,8 @@ class Weight(IntEnum):
 
     LOOSE = 0
     EVERYDAY = 1
-    FACT = 2
+    UNLISTED = 2
+    FACT = 3
 
 
 _PRECEDENCE = (Weight.FACT, Weight.LOOSE, Weight.EVERYDAY)
@@ -58,14 +59,18 @@ class ClaimReader:
             for phrase in phrases:
                 senses[stems_of(lower_tokens(phrase))].append(weight.name)
         self._senses = Phrases({stems: tuple(names) for stems, names in senses.items() if stems})
+        critical = lists["critical"] | lists["qualifier"] | lists["side"] | directions
+        self._critical = frozenset(map(root_of, stems_of(critical)))
+        self._medical_beginnings = tuple(lists["medical beginning"])
+        self._medical_endings = tuple(lists["medical ending"])
         countless = {stem_of(word).stem for word in lists["countless"]}
         self._countless = countless | {stems[0] for stems in senses if len(stems) == 1}
 
     def read(self, wording: Wording) -> "Claim":
         return Claim(wording, self)
 
-    def terms(self, words: Tokens, polarities: Sequence[Polarity]) -> Iterator[Term]:
-        stems, item = stems_of(words), 0
+    def terms(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
+        words, stems, item = wording.words, stems_of(wording.words), 0
         senses: list[set[str]] = [set() for _ in words]
         for start, end, names in self._senses.occurrences(stems):
             for index in range(start, end):
@@ -74,18 +79,35 @@ class ClaimReader:
             item += word in (",", ";", "and", "or", "/")
             if word in PUNCTUATION or word == "/":
                 continue
-            weight = next((weight for weight in _PRECEDENCE if weight.name in senses[index]), Weight.FACT)
-            if self.grammar.is_letter_name(words, index) or (word == "or" and polarities[index] is Polarity.AFFIRMED):
-                weight = Weight.FACT
-            elif word == "or":
-                weight = Weight.LOOSE
-            elif word in self._lists["filler"]:
-                weight = Weight.LOOSE
+            weight = self._weigh(wording, index, senses[index], polarities[index])
             meanings = frozenset((root_of(stems[index]), stems[index], *senses[index])).difference(Weight.__members__)
             ending = stem_of(word).ending
             is_plural = ending == "s" and stems[index] not in self._countless
             tense = "" if self.grammar.is_nominal(words, index) else ending or "verb"
             yield Term(stems[index], meanings, weight, polarities[index], tense, is_plural, item)
+
+    def _weigh(self, wording: Wording, index: int, lists: set[str], polarity: Polarity) -> Weight:
+        word = wording.words[index]
+        if self.grammar.is_letter_name(wording.words, index):
+            return Weight.FACT
+        if word == "or":  # "No X or Y" is "no X and no Y", but "X or Y" is not "X and Y".
+            return Weight.FACT if polarity is Polarity.AFFIRMED else Weight.LOOSE
+        if word in self._lists["filler"]:
+            return Weight.LOOSE
+        if listed := [weight for weight in _PRECEDENCE if weight.name in lists]:
+            return listed[0]
+        is_critical = (
+            len(word) < 4
+            or not word.isalpha()
+            or root_of(stem_of(word).stem) in self._critical
+            or word.startswith(self._medical_beginnings)
+            or word.removesuffix("s").endswith(self._medical_endings)
+            or word.endswith(self._medical_endings)
+            or word in wording.shorthand
+            # Beside a drug, it may be a salt, a form or a direction.
+            or bool(wording.drugs)
+        )
+        return Weight.FACT if is_critical else Weight.UNLISTED
 
     def ordered(self, wording: Wording, terms: Sequence[Term]) -> tuple[Tokens, ...]:
         facts = {term.stem for term in terms if term.weight is Weight.FACT}
@@ -138,7 +160,7 @@ class Claim:
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return tuple(self._reader.terms(self.words, self.polarities))
+        return tuple(self._reader.terms(self.wording, self.polarities))
 
     @cached_property
     def ordered(self) -> tuple[Tokens, ...]:

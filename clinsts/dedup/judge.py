@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
+
+from clinsts.dedup.proposal import Pair
 
 if TYPE_CHECKING:
     from clinsts.models.entailment import Entailment
     from clinsts.models.scorer import Scorer
 
-Pair = tuple[str, str]
+Texts = tuple[str, str]
 
 ENTAILMENT_THRESHOLD = 0.9
+DOUBTFUL_ENTAILMENT_THRESHOLD = 0.99
 
 
 class Verdict(NamedTuple):
@@ -32,30 +35,32 @@ class Judge:
         return f"{self._scorer.version} + {self._entailment.version}"
 
     def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        distinct = list(dict.fromkeys(pairs))
-        entailed = _passing(distinct, self._forward, ENTAILMENT_THRESHOLD, self._entailment.tolerance)
-        entailed = _passing(list(entailed), self._backward, ENTAILMENT_THRESHOLD, self._entailment.tolerance)
-        scores = _passing(list(entailed), self._similarity, self._scorer.dedup_threshold, self._scorer.tolerance)
+        entailed = {pair: DOUBTFUL_ENTAILMENT_THRESHOLD if pair.is_doubtful else ENTAILMENT_THRESHOLD for pair in pairs}
+        for measure in (self._forward, self._backward):
+            entailed = {pair: entailed[pair] for pair in _passing(entailed, measure, self._entailment.tolerance)}
+        thresholds = dict.fromkeys(entailed, self._scorer.dedup_threshold)
+        scores = _passing(thresholds, self._similarity, self._scorer.tolerance)
         return [Verdict(pair in scores, scores.get(pair, 0.0)) for pair in pairs]
 
-    def _forward(self, pairs: Sequence[Pair]) -> list[float | None]:
-        return [None if result.truncated else result.probability for result in self._entailment.check(pairs)]
+    def _forward(self, texts: Sequence[Texts]) -> list[float | None]:
+        return [None if result.truncated else result.probability for result in self._entailment.check(texts)]
 
-    def _backward(self, pairs: Sequence[Pair]) -> list[float | None]:
-        return self._forward([(later, earlier) for earlier, later in pairs])
+    def _backward(self, texts: Sequence[Texts]) -> list[float | None]:
+        return self._forward([(later, earlier) for earlier, later in texts])
 
-    def _similarity(self, pairs: Sequence[Pair]) -> list[float | None]:
-        return [None if result.truncated else result.score for result in self._scorer.predict(pairs)]
+    def _similarity(self, texts: Sequence[Texts]) -> list[float | None]:
+        return [None if result.truncated else result.score for result in self._scorer.predict(texts)]
 
 
 def _passing(
-    pairs: Sequence[Pair], measure: Callable[[Sequence[Pair]], list[float | None]], threshold: float, tolerance: float
+    thresholds: Mapping[Pair, float], measure: Callable[[Sequence[Texts]], list[float | None]], tolerance: float
 ) -> dict[Pair, float]:
-    """The pairs that reach the threshold. A close call is measured again alone, so that its batch cannot decide it."""
+    """The pairs that reach their threshold. A close call is measured again alone, so its batch cannot decide it."""
+    values = measure([(pair.earlier, pair.later) for pair in thresholds]) if thresholds else []
     passing = {}
-    for pair, value in zip(pairs, measure(pairs) if pairs else [], strict=True):
+    for (pair, threshold), value in zip(thresholds.items(), values, strict=True):
         if value is not None and abs(value - threshold) < tolerance:
-            (value,) = measure([pair])
+            (value,) = measure([(pair.earlier, pair.later)])
         if value is not None and value >= threshold:
             passing[pair] = value
     return passing

@@ -25,6 +25,13 @@ class Statement:
     """Near copies in which a fact differs."""
 
 
+class Pair(NamedTuple):
+    earlier: str
+    later: str
+    is_doubtful: bool
+    """A word that the lists do not know differs, so the models must be all but certain."""
+
+
 class Occurrence(NamedTuple):
     statement: int
     lead: int
@@ -43,7 +50,7 @@ class Occurrence(NamedTuple):
 class Proposal:
     statements: list[Statement] = field(default_factory=list)
     notes: list[list[Occurrence]] = field(default_factory=list)
-    pairs: list[tuple[str, str]] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
     """The rewordings for the models to confirm, in standard spelling."""
 
     def to_json(self) -> str:
@@ -56,5 +63,5 @@ class Proposal:
         return cls(
             [Statement(*values) for values in statements],
             [[Occurrence(*values) for values in note] for note in notes],
-            [(earlier, later) for earlier, later in pairs],
+            [Pair(*values) for values in pairs],
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from clinsts.dedup.claims import Claim
 from clinsts.dedup.near_copies import NearCopies
-from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Proposal, Statement
+from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Pair, Proposal, Statement
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.shorthand import spell_out
 from clinsts.dedup.spans import ChartNote, Level
@@ -137,7 +137,7 @@ class _Chart:
         elif likeness not in (None, Likeness.CHANGED) and self.rules.level is Level.semantic and not later.is_protected:
             pair = len(self.proposal.pairs)
             a, b = self._claims(old, new)
-            self.proposal.pairs.append((as_prose(a.words), as_prose(b.words)))
+            self.proposal.pairs.append(Pair(as_prose(a.words), as_prose(b.words), likeness is Likeness.DOUBTFUL))
         else:
             return
         later.matches.append((old, pair))

@@ -54,7 +54,7 @@ def _crossed(a: Claim, b: Claim) -> bool:
 
 
 def _is_landmark(term: Term, is_close: bool) -> bool:
-    if term.weight is Weight.FACT or term.stem in _PIVOTS:
+    if term.weight >= Weight.UNLISTED or term.stem in _PIVOTS:
         return True
     return is_close and (term.weight is Weight.EVERYDAY or term.stem in _WEAK_PIVOTS)
 

@@ -38,6 +38,7 @@ class Rules:
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
         rows = read_rows("clinsts.dedup", "everyday.txt", 1, word_lists)
         everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
+        lists["critical"] |= self.vocabulary.relatives
         synonyms = read_synonyms(word_lists)
         self.lexicon = Lexicon(ontology)
         self.wordings = WordingReader(lists, word_lists)

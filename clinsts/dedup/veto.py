@@ -1,5 +1,6 @@
 """Compares two claims by rules alone. Any difference that is not known to be harmless vetoes removal."""
 
+from collections import Counter
 from enum import Enum, auto
 
 from clinsts.dedup.claims import Claim, Term, Weight
@@ -9,6 +10,7 @@ from clinsts.text.stems import stem_of
 
 MOST_EVERYDAY_WORDS = 7
 """How many everyday words the two sentences together may have without a counterpart."""
+MOST_UNLISTED_WORDS = 3
 
 _GENDERS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
 _SUBJECTS = {"he": "patient", "she": "patient", "patient": "patient", "i": "clinician", "we": "clinician"}
@@ -19,6 +21,8 @@ class Likeness(Enum):
     EQUIVALENT = auto()
     REWORDED = auto()
     """No rule objects, but only the models can confirm."""
+    DOUBTFUL = auto()
+    """The same, but a word that the lists do not know differs."""
     CHANGED = auto()
 
 
@@ -39,14 +43,13 @@ class Veto:
             or a.ordered != b.ordered
             or _adds_fact(a, b)
             or _adds_fact(b, a)
-            or _unmatched_everyday(a, b) + _unmatched_everyday(b, a) > MOST_EVERYDAY_WORDS
             or _other_tense(a, b)
             or self._only_past(a, b)
             or self._only_past(b, a)
             or roles_swapped(a, b)
             or _other_actor(a, b)
         )
-        return Likeness.CHANGED if differs else Likeness.REWORDED
+        return Likeness.CHANGED if differs else _by_unmatched_words(a, b)
 
     def _other_person(self, a: Claim, b: Claim) -> bool:
         ours, theirs = ({_GENDERS[word] for word in claim.words if word in _GENDERS} for claim in (a, b))
@@ -136,5 +139,11 @@ def _agrees(term: Term, other: Term) -> bool:
     return not (term.is_plural and is_singular_there and term.polarity is Polarity.AFFIRMED)
 
 
-def _unmatched_everyday(a: Claim, b: Claim) -> int:
-    return sum(term.weight is Weight.EVERYDAY and not a.counterparts(term, b) for term in a.terms)
+def _by_unmatched_words(a: Claim, b: Claim) -> Likeness:
+    ours, theirs = (
+        [term for term in x.terms if term.weight and not x.counterparts(term, y)] for x, y in ((a, b), (b, a))
+    )
+    weights = Counter(term.weight for term in ours + theirs)
+    if weights[Weight.EVERYDAY] > MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > MOST_UNLISTED_WORDS:
+        return Likeness.CHANGED
+    return Likeness.DOUBTFUL if weights[Weight.UNLISTED] else Likeness.REWORDED

@@ -9,7 +9,8 @@ from clinsts.dedup.corpus.layout import Counts, Layout
 from clinsts.dedup.corpus.results import span_table, write_results
 from clinsts.dedup.corpus.templates import mark_templates
 from clinsts.dedup.judge import Judge, Verdict
-from clinsts.dedup.propose import Proposal, propose
+from clinsts.dedup.proposal import Pair, Proposal
+from clinsts.dedup.propose import propose
 from clinsts.dedup.resolve import resolve
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Span
@@ -24,12 +25,12 @@ def propose_bucket(layout: Layout, rules: Rules, bucket: int) -> None:
         proposals.append(proposal.to_json())
         pairs += proposal.pairs
     layout.scratch(_PROPOSALS, bucket).write_table(pa.table({"proposal": pa.array(proposals, pa.large_string())}))
-    layout.scratch(_PAIRS, bucket).write_table(pa.table({"pair": pa.array(pairs, pa.list_(pa.large_string()))}))
+    layout.scratch(_PAIRS, bucket).write_table(pa.Table.from_pylist([pair._asdict() for pair in pairs]))
 
 
 def score_bucket(layout: Layout, judge: Judge, bucket: int) -> Counts:
     """All the bucket's patients at once, which is what keeps a GPU's batches full."""
-    pairs = [(earlier, later) for earlier, later in layout.scratch(_PAIRS, bucket).read_table()["pair"].to_pylist()]
+    pairs = [Pair(**row) for row in layout.scratch(_PAIRS, bucket).read_table().to_pylist()]
     layout.scratch(_VERDICTS, bucket).write_table(
         pa.Table.from_pylist([verdict._asdict() for verdict in judge.judge(pairs)])
     )
