@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,7 @@ from clinsts.medications.extraction import Medication
 from clinsts.models.drug_features import DrugReader, ingredients
 from clinsts.models.graph import Matrix, class_overlap
 from clinsts.models.protocol import Pair
+from clinsts.models.text_features import overlap
 from clinsts.ontology import Ontology
 
 FeatureSet = Literal["paper", "extended"]
@@ -52,9 +53,9 @@ class DrugPairReader:
         classes = max(1.0 if x == y else class_overlap(self._ontology, x, y) for x, y in product(a, b))
         agreement = {f"same_{name}": 0.5 if value is None else float(value == 0) for name, value in differences.items()}
         agreement |= {
-            "route": _overlap({m.route for m in first}, {m.route for m in second}),
-            "as_needed": _overlap({m.as_needed for m in first}, {m.as_needed for m in second}),
-            "wording": _overlap(_other_words(pair[0], first), _other_words(pair[1], second)),
+            "route": float({m.route for m in first} == {m.route for m in second}),
+            "as_needed": float({m.as_needed for m in first} == {m.as_needed for m in second}),
+            "wording": overlap(_other_words(pair[0], first), _other_words(pair[1], second)),
         }
         same = float(a == b)
         return {
@@ -88,10 +89,6 @@ class FeatureScale(NamedTuple):
 
 def _values(pairs: Sequence[DrugPair]) -> Matrix:
     return np.array([list(pair.features.values()) for pair in pairs], dtype=float)
-
-
-def _overlap(a: Set[object], b: Set[object]) -> float:
-    return len(a & b) / len(a | b) if a or b else 1.0
 
 
 def _other_words(text: str, medications: Sequence[Medication]) -> set[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clinsts.models.protocol import MAX_SCORE
+from clinsts.models.text_features import overlap
 from clinsts.ontology import Ontology
 
 Matrix = NDArray[np.float64]
@@ -65,5 +66,4 @@ def mean_scores(nodes: Drugs, pairs: Sequence[tuple[Drugs, Drugs]], scores: Sequ
 
 
 def class_overlap(ontology: Ontology, a: str, b: str) -> float:
-    first, second = ontology.classes(a), ontology.classes(b)
-    return len(first & second) / len(first | second) if first and second else 0.0
+    return overlap(ontology.classes(a), ontology.classes(b))
