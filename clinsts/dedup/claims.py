@@ -143,6 +143,11 @@ class Claim:
         self._reader = reader
 
     @cached_property
+    def numbers(self) -> list[str]:
+        """A part of `ordered` that is quick to find."""
+        return [word for word in self.words if word[0].isdigit() and word != "1st"]
+
+    @cached_property
     def polarities(self) -> list[Polarity]:
         return self._reader.grammar.polarities(self.words)
 

@@ -7,11 +7,11 @@ from itertools import chain
 _RECENT_PER_WORD = 24
 """Bounds the work for each statement. A near copy that is missed costs a removal, never a fact."""
 _MOST = 4
-_LEAST_OVERLAP = 0.4
 
 
 class NearCopies:
-    def __init__(self) -> None:
+    def __init__(self, least_overlap: float) -> None:
+        self._least_overlap = least_overlap
         self._by_word: defaultdict[str, list[int]] = defaultdict(list)
         self._sizes: dict[int, int] = {}
 
@@ -22,8 +22,8 @@ class NearCopies:
         for posting in postings:
             posting.append(statement)
         size = self._sizes[statement] = len(words)
-        least = size * _LEAST_OVERLAP / (2 - _LEAST_OVERLAP)
+        least = size * self._least_overlap / (2 - self._least_overlap)
         if len(hits) - len(set(hits)) + 1 < least:
             return []
         near = [(2 * count / (size + self._sizes[old]), old) for old, count in Counter(hits).items() if count >= least]
-        return sorted([match for match in near if match[0] >= _LEAST_OVERLAP], reverse=True)[:_MOST]
+        return sorted([match for match in near if match[0] >= self._least_overlap], reverse=True)[:_MOST]

@@ -23,6 +23,7 @@ _LONGEST_COMPARED = 1000
 """In characters. A longer unit goes only as an exact copy."""
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
+_COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
 
 
 @dataclass(slots=True)
@@ -55,7 +56,7 @@ class _Chart:
         self._readings: list[_Reading] = []
         self._statement_ids: dict[tuple[int, str, int], int] = {}
         self._contexts: dict[Hashable, int] = {}
-        self._near_copies: defaultdict[int, NearCopies] = defaultdict(NearCopies)
+        self._near_copies: defaultdict[int, NearCopies] = defaultdict(lambda: NearCopies(_COMPARED_FROM[rules.level]))
 
     def read(self, text: str) -> None:
         occurrences: list[Occurrence] = []
@@ -122,9 +123,7 @@ class _Chart:
         is_field = statement.field_name is not None
         # The values of a field are near copies of each other whatever their words.
         for overlap, old in near_copies.add(new, [""] if is_field or not statement.topic else statement.topic):
-            is_near = is_field or (overlap >= _NEAR_COPY and bool(statement.topic))
-            if is_near or not self._is_exact:
-                self._relate(old, new, is_near)
+            self._relate(old, new, is_near=is_field or (overlap >= _NEAR_COPY and bool(statement.topic)))
 
     def _relate(self, old: int, new: int, is_near: bool) -> None:
         earlier, later = self._statements[old], self._statements[new]

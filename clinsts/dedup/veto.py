@@ -8,7 +8,7 @@ from clinsts.dedup.grammar import Polarity
 from clinsts.dedup.roles import roles_swapped
 from clinsts.text.stems import stem_of
 
-MOST_EVERYDAY_WORDS = 7
+MOST_EVERYDAY_WORDS = 9
 """How many everyday words the two sentences together may have without a counterpart."""
 MOST_UNLISTED_WORDS = 3
 
@@ -40,6 +40,7 @@ class Veto:
         differs = (
             a.wording.drugs != b.wording.drugs
             or a.has_negation != b.has_negation
+            or a.numbers != b.numbers
             or a.ordered != b.ordered
             or _adds_fact(a, b)
             or _adds_fact(b, a)
