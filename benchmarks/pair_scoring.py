@@ -40,11 +40,9 @@ def speed(texts, gold, clock):
             began = clock()
             scores[name].extend(score(texts[start : start + ROUND_PAIRS]))
             seconds[name] += clock() - began
-    for name in contenders:
-        print(
-            f"{name:30} {len(texts) / seconds[name]:6.1f} pairs/s  {seconds['CrossEncoder.predict'] / seconds[name]:.2f}x"
-            f"  Pearson {pearson(scores[name], gold):.4f}"
-        )
+    for name, taken in seconds.items():
+        ratio = seconds["CrossEncoder.predict"] / taken
+        print(f"{name:30} {len(texts) / taken:6.1f} pairs/s  {ratio:.2f}x  Pearson {pearson(scores[name], gold):.4f}")
 
 
 def sentence_encoder_fidelity(texts, gold):

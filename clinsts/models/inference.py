@@ -72,10 +72,18 @@ class _Runner:
     def _run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
         tokens, truncated = [], []
         for texts in inputs:
-            encoding = self._tokenizer.encode(*(_encodable(text[:MAX_CHARACTERS]) for text in texts))
+            beginnings = [self._beginning(text) for text in texts]
+            encoding = self._tokenizer.encode(*beginnings)
             tokens.append(Tokens(encoding.ids, encoding.type_ids))
-            truncated.append(bool(encoding.overflowing) or any(len(text) > MAX_CHARACTERS for text in texts))
+            truncated.append(bool(encoding.overflowing) or sum(map(len, beginnings)) < sum(map(len, texts)))
         return Outputs(self._engine(tokens) if tokens else np.empty((0, self._width), np.float32), truncated)
+
+    def _beginning(self, text: str) -> str:
+        """As much as the model could read. Of two long texts the tokenizer would pair up all the overflowing pieces."""
+        text = text[:MAX_CHARACTERS].encode(errors="replace").decode()  # JSON can carry half a surrogate pair
+        if len(text) > self.max_length and (encoding := self._tokenizer.encode(text)).overflowing:
+            return text[: max(end for _, end in encoding.offsets)]
+        return text
 
     @property
     def _width(self) -> int:
@@ -138,8 +146,3 @@ def _load_tokenizer(file: Path, max_length: int) -> Any:
     tokenizer.enable_truncation(max_length)
     tokenizer.encode_special_tokens = True  # "[SEP]" or "<s>" in a note is text
     return tokenizer
-
-
-def _encodable(text: str) -> str:
-    """JSON can carry half a surrogate pair, which the tokenizer refuses."""
-    return text.encode(errors="replace").decode()

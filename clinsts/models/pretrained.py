@@ -54,14 +54,16 @@ def missing_files(folder: Path) -> list[str]:
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download, try_to_load_from_cache
 
-    revision = REVISIONS.get(name)
+    revision = REVISIONS[name]
     cached = try_to_load_from_cache(name, "config.json", revision=revision)
     if isinstance(cached, str) and not missing_files(Path(cached).parent):
         return Path(cached).parent
     log.info("Downloading %s from huggingface.co", name)
     try:
+        # With no network this fails at once, where the download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(name, "config.json", revision=revision))
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_WANTED))
     except Exception as error:  # the hub client passes on its HTTP library's errors, which share no base with its own
         raise ClinstsError(f"Could not download {name} ({type(error).__name__}). {_REMEDY}") from error

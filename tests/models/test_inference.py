@@ -20,8 +20,8 @@ def tiny(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("tiny")
     torch.manual_seed(0)
-    sizes = {"embedding_size": 16, "hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
-    config = AlbertConfig(vocab_size=30522, num_hidden_layers=2, num_labels=1, initializer_range=0.2, **sizes)
+    sizes = {"embedding_size": 16, "hidden_size": 96, "intermediate_size": 128, "num_attention_heads": 2}
+    config = AlbertConfig(vocab_size=30522, num_hidden_layers=2, num_labels=1, initializer_range=0.1, **sizes)
     AlbertForSequenceClassification(config).save_pretrained(folder)
     shutil.copy(locate(SENTENCE_ENCODER) / "tokenizer.json", folder)
     return folder
