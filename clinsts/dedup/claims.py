@@ -73,6 +73,9 @@ class ClaimReader:
         words, stems, item = wording.words, stems_of(wording.words), 0
         senses: list[set[str]] = [set() for _ in words]
         for start, end, names in self._senses.occurrences(stems):
+            if end == start + 1 and words[start] in self._lists["critical"]:
+                # "will" has the stem of the everyday "willing". Only a phrase can excuse a critical word.
+                names = tuple(name for name in names if name not in Weight.__members__)
             for index in range(start, end):
                 senses[index].update(names)
         for index, word in enumerate(words):

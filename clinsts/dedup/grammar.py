@@ -21,6 +21,7 @@ class Polarity(Enum):
 class Grammar:
     def __init__(self, lists: dict[str, frozenset[str]]) -> None:
         self._lists = lists
+        self._singulars = {f"{word}s": word for word in lists["countless"]}
         self._negations = Phrases({lower_tokens(phrase): ("not",) for phrase in lists["negation"]})
 
     def has_negation(self, words: Tokens) -> bool:
@@ -53,7 +54,7 @@ class Grammar:
             # Between numbers, punctuation is part of the value: 1:2, 2 (3).
             if word in PUNCTUATION and (word == "," or not _between_numbers(words, index)):
                 continue
-            word = "has" if word == "have" else word.replace("'", "")
+            word = "has" if word == "have" else self._singulars.get(word) or word.replace("'", "")
             yield word if polarities[index] is Polarity.AFFIRMED else f"not {word}"
 
     def tenses(self, words: Tokens) -> frozenset[str]:

@@ -61,13 +61,16 @@ class Veto:
 
     def _only_past(self, a: Claim, b: Claim) -> bool:
         """Whether `a` puts in the past what `b` does not: "stopped" and "stop", "had a rash" and "rash"."""
-        their_pasts = self._own_pasts(b, a)
-        for term in self._own_pasts(a, b):
+        if b.tenses & _PASTS or self._own_pasts(b, a):
+            return False
+        pasts = self._own_pasts(a, b)
+        for term in pasts:
             endings = {other.ending for other in a.counterparts(term, b)}
-            if endings and endings <= {"verb", "s"} and not (their_pasts or b.tenses & _PASTS):
+            if endings and endings <= {"verb", "s"}:
                 return True
-        is_past = "past" in a.tenses or any(term.stem not in self._states for term in self._own_pasts(a, b))
-        return is_past and not (any(term.ending == "ed" for term in b.terms) or b.tenses - {"present"})
+        is_past = "past" in a.tenses or any(term.stem not in self._states for term in pasts)
+        # Far into a sentence, a word in -ed is more likely an adjective than its verb.
+        return is_past and "perfect" not in b.tenses and all(term.ending != "ed" for term in b.terms[:4])
 
     def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
         pasts = (term for term in a.terms if term.ending == "ed" and term.stem not in self._reporting)

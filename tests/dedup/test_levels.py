@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.dedup.charts import decide
+from clinsts.dedup.claims import Weight
+from clinsts.text.vocabulary import read_lists
+from tests.dedup.charts import decide, rules_for
 
 EXACT = [
     ("The wound is healing well.", "the  wound is\nHEALING well."),
@@ -102,6 +104,7 @@ CHANGED = {
         ("Will obtain an echocardiogram.", "Obtained an echocardiogram."),
         ("Obtain an echocardiogram.", "Had an echocardiogram."),
         ("He has to be on prophylaxis.", "He used to be on prophylaxis."),
+        ("For a mass she underwent computed tomography.", "For a mass she will undergo computed tomography."),
         ("He was intubated.", "He is intubated."),
     ],
     "person": [
@@ -150,3 +153,10 @@ def test_a_repeat_goes_from_its_level_up(earlier, later, kind):
 @pytest.mark.parametrize(("a", "b"), [pair for pairs in CHANGED.values() for pair in pairs])
 def test_a_changed_fact_stays_whatever_the_models_say(a, b):
     assert removed_as(a, b, "semantic") == removed_as(b, a, "semantic") == []
+
+
+def test_no_critical_word_is_excused_by_a_listed_word_with_the_same_stem():
+    rules, lists = rules_for("semantic"), read_lists("clinsts.dedup", "words.txt", None)
+    words = lists["critical"] | lists["side"] | rules.vocabulary.relatives | {"may", "stop", "hold", "new"}
+    terms = {word: rules.claims.read(rules.wordings.read(word, [])).terms[0] for word in words}
+    assert [word for word, term in sorted(terms.items()) if term.weight is not Weight.FACT] == []
