@@ -1,5 +1,8 @@
 """Propose, score and resolve, a bucket at a time."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 import pyarrow as pa
@@ -18,6 +21,19 @@ from clinsts.dedup.spans import Span
 _PROPOSALS, _PAIRS, _VERDICTS = "proposals", "pairs", "verdicts"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A bucket makes millions of small objects and hardly a cycle. Searching them takes a seventh of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def propose_bucket(layout: Layout, rules: Rules, bucket: int) -> None:
     proposals, pairs = [], []
     for notes in Charts(layout, bucket).stretches:
@@ -37,6 +53,7 @@ def score_bucket(layout: Layout, judge: Judge, bucket: int) -> Counts:
     return {"pairs_scored": len(pairs)}
 
 
+@_collector_paused()
 def resolve_bucket(layout: Layout, templates: bool, bucket: int) -> Counts:
     charts = Charts(layout, bucket)
     stored = layout.scratch(_PROPOSALS, bucket).read_table()["proposal"]
@@ -48,6 +65,7 @@ def resolve_bucket(layout: Layout, templates: bool, bucket: int) -> Counts:
     return _finish(layout, templates, bucket, charts, spans)
 
 
+@_collector_paused()
 def propose_and_resolve_bucket(layout: Layout, rules: Rules, templates: bool, bucket: int) -> Counts:
     """Below `semantic` there is nothing to score, so a proposal need not be stored."""
     charts = Charts(layout, bucket)

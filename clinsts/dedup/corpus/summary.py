@@ -25,7 +25,7 @@ def write_summary(layout: Layout, description: Summary, counts: Counts, run: Sum
     summary = {
         "format_version": FORMAT_VERSION,
         **description,
-        "share_removed": round(sum(removed.values()) / max(totals["characters"], 1), 4),
+        "share_removed": round(sum(removed.values()) / max(totals["characters"], 1), 6),
         "counts": {
             **totals,
             **({"templates": counts.get("templates", 0)} if templates else {}),
