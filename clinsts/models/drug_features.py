@@ -20,13 +20,15 @@ class DrugReader:
         return self._extractor.extract(text[:MAX_CHARACTERS])
 
     def features(self, first: Sequence[Medication], second: Sequence[Medication]) -> Features | None:
-        """The higher each is, the more alike the two are. None unless both have a drug."""
+        """The higher each is, the more alike the two are. None unless both have a drug.
+
+        The ontology path is not among them: beside the classes, its fitted weight is zero.
+        """
         if not (first and second):
             return None
         names = [set(ingredients(medications)) for medications in (first, second)]
         classes = [{group for name in side for group in self._ontology.classes(name)} for side in names]
         same_drug = names[0] == names[1]
-        path = self.path(first, second)
         differences = concept_differences(first, second)
         routes = [{medication.route for medication in side if medication.route} for side in (first, second)]
         as_needed = [any(medication.as_needed for medication in side) for side in (first, second)]
@@ -34,7 +36,6 @@ class DrugReader:
             "ingredient_overlap": overlap(*names),
             "related": float(bool(names[0] & names[1] or classes[0] & classes[1])),
             "class_overlap": 1.0 if same_drug else overlap(*classes),
-            "path_closeness": 1 / len(path) if path else 0.0,
             "strength_of_same_drug": same_drug * _agreement(differences.strength),
             "frequency": _agreement(differences.frequency),
             "form": _agreement(differences.form),
