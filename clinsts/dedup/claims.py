@@ -1,41 +1,14 @@
 """What a sentence asserts, reduced to what a comparison needs: its terms, their polarity, its tense."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
 
-from clinsts.dedup.grammar import PUNCTUATION, Grammar, Polarity
+from clinsts.dedup.grammar import Grammar, Polarity
+from clinsts.dedup.terms import Term, TermReader, Weight
 from clinsts.dedup.wording import Wording
-from clinsts.text.spelling import lower_tokens
-from clinsts.text.stems import root_of, stem_of, stems_of
-from clinsts.text.tokens import Phrases, Tokens
-
-
-class Weight(IntEnum):
-    """What it costs if the other sentence lacks a word."""
-
-    LOOSE = 0
-    EVERYDAY = 1
-    UNLISTED = 2
-    FACT = 3
-
-
-_PRECEDENCE = (Weight.FACT, Weight.LOOSE, Weight.EVERYDAY)
-
-
-class Term(NamedTuple):
-    stem: str
-    senses: frozenset[str]
-    """Its root, and each group of synonyms that it is in, alone or as part of a phrase."""
-    weight: Weight
-    polarity: Polarity
-    ending: str
-    """As in `Stem`, but "verb" for a bare word that may be one, and "" where the ending tells no tense."""
-    is_plural: bool
-    item: int
-    """Which item of a list it stands in."""
+from clinsts.text.stems import stem_of
+from clinsts.text.tokens import Tokens
 
 
 class ClaimReader:
@@ -47,70 +20,12 @@ class ClaimReader:
         directions: frozenset[str],
     ) -> None:
         self.grammar = Grammar(lists)
+        self.terms = TermReader(lists, everyday, synonyms, self.grammar)
         self._lists = lists
         self._directions = directions
-        senses = defaultdict(list, {stems: [f"={name}" for name in names] for stems, names in synonyms.items()})
-        weights = {
-            Weight.FACT: lists["fact"],
-            Weight.LOOSE: lists["loose"] | lists["filler"] | lists["negation"],
-            Weight.EVERYDAY: everyday,
-        }
-        for weight, phrases in weights.items():
-            for phrase in phrases:
-                senses[stems_of(lower_tokens(phrase))].append(weight.name)
-        self._senses = Phrases({stems: tuple(names) for stems, names in senses.items() if stems})
-        critical = lists["critical"] | lists["qualifier"] | lists["side"] | directions
-        self._critical = frozenset(map(root_of, stems_of(critical)))
-        self._medical_beginnings = tuple(lists["medical beginning"])
-        self._medical_endings = tuple(lists["medical ending"])
-        countless = {stem_of(word).stem for word in lists["countless"]}
-        self._countless = countless | {stems[0] for stems in senses if len(stems) == 1}
 
     def read(self, wording: Wording) -> "Claim":
         return Claim(wording, self)
-
-    def terms(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
-        words, stems, item = wording.words, stems_of(wording.words), 0
-        senses: list[set[str]] = [set() for _ in words]
-        for start, end, names in self._senses.occurrences(stems):
-            if end == start + 1 and words[start] in self._lists["critical"]:
-                # "will" has the stem of the everyday "willing". Only a phrase can excuse a critical word.
-                names = tuple(name for name in names if name not in Weight.__members__)
-            for index in range(start, end):
-                senses[index].update(names)
-        for index, word in enumerate(words):
-            item += word in (",", ";", "and", "or", "/")
-            if word in PUNCTUATION or word == "/":
-                continue
-            weight = self._weigh(wording, index, senses[index], polarities[index])
-            meanings = frozenset((root_of(stems[index]), stems[index], *senses[index])).difference(Weight.__members__)
-            ending = stem_of(word).ending
-            is_plural = ending == "s" and stems[index] not in self._countless
-            tense = "" if self.grammar.is_nominal(words, index) else ending or "verb"
-            yield Term(stems[index], meanings, weight, polarities[index], tense, is_plural, item)
-
-    def _weigh(self, wording: Wording, index: int, lists: set[str], polarity: Polarity) -> Weight:
-        word = wording.words[index]
-        if self.grammar.is_letter_name(wording.words, index):
-            return Weight.FACT
-        if word == "or":  # "No X or Y" is "no X and no Y", but "X or Y" is not "X and Y".
-            return Weight.FACT if polarity is Polarity.AFFIRMED else Weight.LOOSE
-        if word in self._lists["filler"]:
-            return Weight.LOOSE
-        if listed := [weight for weight in _PRECEDENCE if weight.name in lists]:
-            return listed[0]
-        is_critical = (
-            len(word) < 4
-            or not word.isalpha()
-            or root_of(stem_of(word).stem) in self._critical
-            or word.startswith(self._medical_beginnings)
-            or word.removesuffix("s").endswith(self._medical_endings)
-            or word.endswith(self._medical_endings)
-            or word in wording.shorthand
-            # Beside a drug, it may be a salt, a form or a direction.
-            or bool(wording.drugs)
-        )
-        return Weight.FACT if is_critical else Weight.UNLISTED
 
     def ordered(self, wording: Wording, terms: Sequence[Term]) -> tuple[Tokens, ...]:
         facts = {term.stem for term in terms if term.weight is Weight.FACT}
@@ -168,7 +83,7 @@ class Claim:
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return tuple(self._reader.terms(self.wording, self.polarities))
+        return tuple(self._reader.terms.read(self.wording, self.polarities))
 
     @cached_property
     def ordered(self) -> tuple[Tokens, ...]:

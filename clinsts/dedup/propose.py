@@ -29,6 +29,8 @@ _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic
 @dataclass(slots=True)
 class _Reading:
     sentence: str
+    generic: str
+    """The sentence with generic names for its drugs."""
     mentions: list[Mention]
     side: str
     section: str
@@ -62,10 +64,11 @@ class _Chart:
         occurrences: list[Occurrence] = []
         in_this_note: set[int] = set()
         copies: Counter[int] = Counter()
-        side = ""
+        side, context, last_parent = "", NO_PARENT, NO_PARENT
         for index, unit in enumerate(split_units(text, self.rules.vocabulary)):
             parent = occurrences[unit.parent] if unit.parent != NO_PARENT else None
-            context = self._context_under(parent.statement) if parent else NO_PARENT
+            if unit.parent != last_parent:
+                context, last_parent = self._context_under(parent.statement) if parent else NO_PARENT, unit.parent
             sentence = text[unit.start : unit.end]
             # In a table, spacing tells which column a value is in.
             key = (context, sentence.lower() if unit.is_row else exact_form(sentence), 0)
@@ -93,13 +96,16 @@ class _Chart:
     def _add(self, unit: Unit, sentence: str, parent: Occurrence | None, context: int, is_field: bool) -> int:
         rules = self.rules
         mentions = rules.lexicon.find(sentence)
-        drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients}) if mentions else []
-        topic, side = rules.topics.read(_generic(sentence, mentions))
+        drugs, generic = [], sentence
+        if mentions:
+            drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients})
+            generic, _ = with_generic_names(sentence, mentions)
+        topic, side = rules.topics.read(generic)
         is_protected = (parent is not None and self._statements[parent.statement].is_protected) or (
             rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
         )
         is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED
-        self._readings.append(_Reading(sentence, mentions, side, unit.section, is_verbatim, context))
+        self._readings.append(_Reading(sentence, generic, mentions, side, unit.section, is_verbatim, context))
         self._statements.append(Statement(sorted(topic), drugs, context if is_field else None, is_protected))
         return len(self._statements) - 1
 
@@ -127,34 +133,36 @@ class _Chart:
 
     def _relate(self, old: int, new: int, is_near: bool) -> None:
         earlier, later = self._statements[old], self._statements[new]
-        likeness = self._compare(old, new)
+        likeness = self._compare(old, new, is_near)
         if likeness is Likeness.CHANGED and is_near:
             later.changes.append(old)
             earlier.changes.append(new)
-        if likeness is Likeness.EQUIVALENT and self._claim(old).plain == self._claim(new).plain:
-            pair = EQUIVALENT
-        elif likeness not in (None, Likeness.CHANGED) and self.rules.level is Level.semantic and not later.is_protected:
-            pair = len(self.proposal.pairs)
-            a, b = self._claims(old, new)
-            self.proposal.pairs.append(Pair(as_prose(a.words), as_prose(b.words), likeness is Likeness.DOUBTFUL))
-        else:
+        if likeness is None or likeness is Likeness.CHANGED or later.is_protected:
             return
+        pair = EQUIVALENT
+        if likeness is not Likeness.EQUIVALENT:
+            pair, (a, b) = len(self.proposal.pairs), self._claims(old, new)
+            self.proposal.pairs.append(Pair(as_prose(a.words), as_prose(b.words), likeness is Likeness.DOUBTFUL))
         later.matches.append((old, pair))
         earlier.matches.append((new, pair))
 
-    def _compare(self, old: int, new: int) -> Likeness | None:
-        earlier, later = self._readings[old], self._readings[new]
-        if self._is_exact or earlier.is_verbatim or later.is_verbatim:
-            # No match can come of it, so a quick look for a change will do.
-            ours, theirs = (self.rules.topics.details(_generic(one.sentence, one.mentions)) for one in (earlier, later))
-            return Likeness.CHANGED if ours != theirs else None
+    def _compare(self, old: int, new: int, is_near: bool) -> Likeness | None:
+        """None where the two do not match at this level, and no change is worth reporting."""
+        earlier, later, veto = self._readings[old], self._readings[new], self.rules.veto
         if self._statements[old].drugs != self._statements[new].drugs:
             return Likeness.CHANGED
-        return self.rules.veto.compare(*self._claims(old, new))
+        if not (self._is_exact or earlier.is_verbatim or later.is_verbatim):
+            if veto.are_equivalent(self._claim(old), self._claim(new)):
+                return Likeness.EQUIVALENT
+            if self.rules.level is Level.semantic:
+                return veto.compare(*self._claims(old, new))
+        # No match can come of it, so a quick look for a change will do.
+        details = self.rules.topics.details
+        return Likeness.CHANGED if is_near and details(earlier.generic) != details(later.generic) else None
 
     def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
         a, b = self._claim(old), self._claim(new)
-        if self.rules.level is not Level.semantic or a.wording.shorthand == b.wording.shorthand:
+        if a.wording.shorthand == b.wording.shorthand:
             return a, b
         read = self.rules.claims.read
         return read(spell_out(a.wording, b.wording)), read(spell_out(b.wording, a.wording))
@@ -164,10 +172,6 @@ class _Chart:
         if reading.claim is None:
             reading.claim = self.rules.claims.read(self.rules.wordings.read(reading.sentence, reading.mentions))
         return reading.claim
-
-
-def _generic(sentence: str, mentions: list[Mention]) -> str:
-    return with_generic_names(sentence, mentions)[0] if mentions else sentence
 
 
 def _list_kind(heading: Unit) -> str:

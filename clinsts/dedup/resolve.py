@@ -120,7 +120,8 @@ def _is_whole_field(units: Sequence[Occurrence], index: int) -> bool:
 
 def _settle_structure(units: Sequence[Occurrence], removals: dict[int, _Decision]) -> None:
     """Keeps each unit that a survivor depends on, and removes each heading with nothing left under it."""
-    needed, emptied = set(), set()
+    needed: set[int] = set()
+    emptied: set[int] = set()
     for index in reversed(range(len(units))):
         if index in needed:
             removals.pop(index, None)

@@ -3,9 +3,10 @@
 from collections import Counter
 from enum import Enum, auto
 
-from clinsts.dedup.claims import Claim, Term, Weight
+from clinsts.dedup.claims import Claim
 from clinsts.dedup.grammar import Polarity
 from clinsts.dedup.roles import roles_swapped
+from clinsts.dedup.terms import Term, Weight
 from clinsts.text.stems import stem_of
 
 MOST_EVERYDAY_WORDS = 9
@@ -32,23 +33,28 @@ class Veto:
         self._states = frozenset(stem_of(word).stem for word in lists["state"])
         self._reporting = frozenset(stem_of(word).stem for word in lists["reporting"])
 
+    def are_equivalent(self, a: Claim, b: Claim) -> bool:
+        """Whether the two differ in spelling and fillers alone."""
+        if a.numbers != b.numbers or a.plain != b.plain:
+            return False
+        return not (_other_brand(a, b) or self._other_person(a, b) or _other_tense(a, b) or _other_speaker(a, b))
+
     def compare(self, a: Claim, b: Claim) -> Likeness:
-        if _other_brand(a, b) or self._other_person(a, b):
-            return Likeness.CHANGED
-        if a.plain == b.plain:
-            return Likeness.CHANGED if _other_tense(a, b) or _other_speaker(a, b) else Likeness.EQUIVALENT
+        """How alike two sentences are that are not equivalent."""
         differs = (
             a.wording.drugs != b.wording.drugs
-            or a.has_negation != b.has_negation
             or a.numbers != b.numbers
-            or a.ordered != b.ordered
+            or a.has_negation != b.has_negation
+            or _other_brand(a, b)
+            or self._other_person(a, b)
+            or _other_tense(a, b)
+            or (_other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b))
             or _adds_fact(a, b)
             or _adds_fact(b, a)
-            or _other_tense(a, b)
+            or a.ordered != b.ordered
             or self._only_past(a, b)
             or self._only_past(b, a)
             or roles_swapped(a, b)
-            or _other_actor(a, b)
         )
         return Likeness.CHANGED if differs else _by_unmatched_words(a, b)
 
@@ -70,7 +76,7 @@ class Veto:
                 return True
         is_past = "past" in a.tenses or any(term.stem not in self._states for term in pasts)
         # Far into a sentence, a word in -ed is more likely an adjective than its verb.
-        return is_past and "perfect" not in b.tenses and all(term.ending != "ed" for term in b.terms[:4])
+        return is_past and "perfect" not in b.tenses and all(term.ending != "ed" for term in b.terms[:6])
 
     def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
         pasts = (term for term in a.terms if term.ending == "ed" and term.stem not in self._reporting)

@@ -49,6 +49,7 @@ def stems_of(words: Iterable[str]) -> tuple[str, ...]:
     return tuple([stem_of(word).stem for word in words])
 
 
+@lru_cache(maxsize=100_000)
 def root_of(stem: str) -> str:
     """What words of one family share: "stress" for "stressful", "requir" for "requirement"."""
     root = _DERIVED.sub("", stem)

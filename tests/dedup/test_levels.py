@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinsts.dedup.claims import Weight
+from clinsts.dedup.terms import Weight
 from clinsts.text.vocabulary import read_lists
 from tests.dedup.charts import decide, rules_for
 
@@ -104,7 +104,7 @@ CHANGED = {
         ("Will obtain an echocardiogram.", "Obtained an echocardiogram."),
         ("Obtain an echocardiogram.", "Had an echocardiogram."),
         ("He has to be on prophylaxis.", "He used to be on prophylaxis."),
-        ("For a mass she underwent computed tomography.", "For a mass she will undergo computed tomography."),
+        ("She underwent computed tomography.", "She will undergo computed tomography."),
         ("He was intubated.", "He is intubated."),
     ],
     "person": [

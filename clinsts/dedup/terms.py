@@ -1,0 +1,107 @@
+"""The words of a sentence as terms: what each one means, and how much it matters if another sentence lacks it."""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from clinsts.dedup.grammar import PUNCTUATION, Grammar, Polarity
+from clinsts.dedup.wording import Wording
+from clinsts.text.spelling import lower_tokens
+from clinsts.text.stems import root_of, stem_of, stems_of
+from clinsts.text.tokens import Phrases, Tokens
+
+_SEPARATORS = frozenset((",", ";", "and", "or", "/"))
+
+
+class Weight(IntEnum):
+    LOOSE = 0
+    EVERYDAY = 1
+    UNLISTED = 2
+    FACT = 3
+
+
+class Term(NamedTuple):
+    stem: str
+    senses: frozenset[str]
+    """Its root, and each group of synonyms that it is in, alone or as part of a phrase."""
+    weight: Weight
+    polarity: Polarity
+    ending: str
+    """As in `Stem`, but "verb" for a bare word that may be one, and "" where the ending tells no tense."""
+    is_plural: bool
+    item: int
+    """Which item of a list it stands in."""
+
+
+class TermReader:
+    def __init__(
+        self,
+        lists: dict[str, frozenset[str]],
+        everyday: frozenset[str],
+        synonyms: dict[Tokens, list[str]],
+        grammar: Grammar,
+    ) -> None:
+        self._lists = lists
+        self._grammar = grammar
+        self._groups = Phrases({stems: tuple(f"={name}" for name in names) for stems, names in synonyms.items()})
+        loose = lists["loose"] | lists["filler"] | lists["negation"]
+        listed = {
+            stems_of(lower_tokens(phrase)): (name,)
+            for name, phrases in (("everyday", everyday), ("loose", loose), ("fact", lists["fact"]))
+            for phrase in phrases
+        }
+        self._listed = Phrases(listed)
+        self._critical = frozenset(map(root_of, stems_of(lists["critical"] | lists["qualifier"] | lists["side"])))
+        self._medical_beginnings = tuple(lists["medical beginning"])
+        self._medical_endings = tuple(ending + s for ending in lists["medical ending"] for s in ("", "s"))
+        self._countless = {
+            *stems_of(lists["countless"]),
+            *(stems[0] for stems in (*listed, *synonyms) if len(stems) == 1),
+        }
+
+    def read(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
+        words, stems, item = wording.words, stems_of(wording.words), 0
+        senses = [{stem, root_of(stem)} for stem in stems]
+        for start, end, names in self._groups.occurrences(stems):
+            for index in range(start, end):
+                senses[index].update(names)
+        for index, (word, listed_as) in enumerate(zip(words, self._listings(words, stems), strict=True)):
+            item += word in _SEPARATORS
+            if word in PUNCTUATION or word == "/":
+                continue
+            weight = self._weigh(wording, index, listed_as, polarities[index])
+            ending = stem_of(word).ending
+            is_plural = ending == "s" and stems[index] not in self._countless
+            tense = "" if self._grammar.is_nominal(words, index) else ending or "verb"
+            yield Term(stems[index], frozenset(senses[index]), weight, polarities[index], tense, is_plural, item)
+
+    def _listings(self, words: Tokens, stems: Tokens) -> list[Tokens]:
+        """For each word, the lists that have it, alone or in a phrase."""
+        listings: list[Tokens] = [()] * len(words)
+        for start, end, names in self._listed.occurrences(stems):
+            # "will" has the stem of the everyday "willing". Only a phrase can excuse a critical word.
+            if end > start + 1 or words[start] not in self._lists["critical"]:
+                for index in range(start, end):
+                    listings[index] += names
+        return listings
+
+    def _weigh(self, wording: Wording, index: int, listed_as: Tokens, polarity: Polarity) -> Weight:
+        word = wording.words[index]
+        if word in self._lists["filler"]:
+            return Weight.FACT if self._grammar.is_letter_name(wording.words, index) else Weight.LOOSE
+        if word == "or":  # "No X or Y" is "no X and no Y", but "X or Y" is not "X and Y".
+            return Weight.FACT if polarity is Polarity.AFFIRMED else Weight.LOOSE
+        if listed_as and "fact" not in listed_as:
+            return Weight.LOOSE if "loose" in listed_as else Weight.EVERYDAY
+        # Beside a drug, an unlisted word may be a salt, a form or a direction.
+        is_fact = listed_as or wording.drugs or word in wording.shorthand or self._is_critical(word)
+        return Weight.FACT if is_fact else Weight.UNLISTED
+
+    def _is_critical(self, word: str) -> bool:
+        return (
+            len(word) < 4
+            or not word.isalpha()
+            or root_of(stem_of(word).stem) in self._critical
+            or word.startswith(self._medical_beginnings)
+            or word.endswith(self._medical_endings)
+        )
