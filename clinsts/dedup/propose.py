@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from clinsts.dedup.claims import Claim
+from clinsts.dedup.meaning.claims import Claim
+from clinsts.dedup.meaning.shorthand import spell_out
+from clinsts.dedup.meaning.veto import Likeness
+from clinsts.dedup.meaning.wording import as_prose, with_generic_names
 from clinsts.dedup.near_copies import NearCopies
 from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Pair, Proposal, Statement
 from clinsts.dedup.rules import Rules
-from clinsts.dedup.shorthand import spell_out
 from clinsts.dedup.spans import ChartNote, Level
-from clinsts.dedup.veto import Likeness
-from clinsts.dedup.wording import as_prose, with_generic_names
 from clinsts.medications.lexicon import Mention
 from clinsts.text.outline import NO_PARENT
 from clinsts.text.tokens import exact_form

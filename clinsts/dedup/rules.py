@@ -4,13 +4,13 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
-from clinsts.dedup.claims import ClaimReader
+from clinsts.dedup.meaning.claims import ClaimReader
+from clinsts.dedup.meaning.synonyms import read_synonyms
+from clinsts.dedup.meaning.topics import Topics
+from clinsts.dedup.meaning.veto import Veto
+from clinsts.dedup.meaning.wording import WordingReader
 from clinsts.dedup.protection import Protection
 from clinsts.dedup.spans import Level
-from clinsts.dedup.synonyms import read_synonyms
-from clinsts.dedup.topics import Topics
-from clinsts.dedup.veto import Veto
-from clinsts.dedup.wording import WordingReader
 from clinsts.errors import ClinstsError
 from clinsts.medications.lexicon import Lexicon
 from clinsts.ontology import Ontology

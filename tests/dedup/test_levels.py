@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinsts.dedup.terms import Weight
+from clinsts.dedup.meaning.terms import Weight
 from clinsts.text.vocabulary import read_lists
 from tests.dedup.charts import decide, rules_for
 

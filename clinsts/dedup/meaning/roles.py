@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from clinsts.dedup.claims import Claim
-from clinsts.dedup.terms import Term, Weight
+from clinsts.dedup.meaning.claims import Claim
+from clinsts.dedup.meaning.terms import Term, Weight
 from clinsts.text.stems import stems_of
 from clinsts.text.tokens import Tokens
 

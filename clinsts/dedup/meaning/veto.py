@@ -3,10 +3,10 @@
 from collections import Counter
 from enum import Enum, auto
 
-from clinsts.dedup.claims import Claim
-from clinsts.dedup.grammar import Polarity
-from clinsts.dedup.roles import roles_swapped
-from clinsts.dedup.terms import Term, Weight
+from clinsts.dedup.meaning.claims import Claim
+from clinsts.dedup.meaning.grammar import Polarity
+from clinsts.dedup.meaning.roles import roles_swapped
+from clinsts.dedup.meaning.terms import Term, Weight
 from clinsts.text.stems import stem_of
 
 MOST_EVERYDAY_WORDS = 9

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from clinsts.dedup.grammar import PUNCTUATION, Grammar, Polarity
-from clinsts.dedup.wording import Wording
+from clinsts.dedup.meaning.grammar import PUNCTUATION, Grammar, Polarity
+from clinsts.dedup.meaning.wording import Wording
 from clinsts.text.spelling import lower_tokens
 from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens

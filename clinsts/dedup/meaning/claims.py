@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from clinsts.dedup.grammar import Grammar, Polarity
-from clinsts.dedup.terms import Term, TermReader, Weight
-from clinsts.dedup.wording import Wording
+from clinsts.dedup.meaning.grammar import Grammar, Polarity
+from clinsts.dedup.meaning.terms import Term, TermReader, Weight
+from clinsts.dedup.meaning.wording import Wording
 from clinsts.text.stems import stem_of
 from clinsts.text.tokens import Tokens
 

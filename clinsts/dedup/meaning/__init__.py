@@ -1,0 +1,1 @@
+"""Whether two sentences say the same, by rules alone."""
