@@ -39,7 +39,9 @@ def _gap_to_keep(text: str, gaps: Sequence[Extent]) -> int:
     if gaps[last][1] == len(text):
         return last
     spaces = [text[start:end] for start, end in gaps]
-    breaks = [count_line_breaks(space) if space != " " else 0 for space in spaces]
+    if len(set(spaces)) == 1:
+        return 0
+    breaks = [count_line_breaks(space) for space in spaces]
     widest = max(breaks)
     # The last gap holds the next line's indentation.
     return spaces.index(spaces[last]) if breaks[last] == widest else breaks.index(widest)

@@ -71,8 +71,11 @@ class News:
             if mentions[-1] >= since:
                 first = max(bisect_left(mentions, since), len(mentions) - _LONGEST_SEARCH - 1)
                 others += map(self._kept.__getitem__, mentions[first:])
-        if len(others) > _LONGEST_SEARCH or any(self._same_subject(source.statement, other) for other in others):
+        if len(others) > _LONGEST_SEARCH:
             return False
+        for other in others:
+            if self._same_subject(source.statement, other):
+                return False
         source.checked_until = len(self._kept)
         return True
 

@@ -9,6 +9,7 @@ from clinsts.dedup.news import News, Source
 from clinsts.dedup.proposal import EQUIVALENT, Occurrence, Proposal
 from clinsts.dedup.spans import CHANGED, LAYOUT, ChartNote, Level, Span
 
+_EXACT = Level.exact.value
 _IDENTICAL = 5.0
 
 
@@ -39,18 +40,18 @@ class _Chart:
         _settle_structure(units, removals)
         decisions = removals | changes
         # A form field is one span, label and value.
-        fields = (index for index in decisions if _is_whole_field(units, index))
-        labels = {index - 1 for index in fields if index in changes or index - 1 in removals}
-        leads = {index: units[index - 1 if index - 1 in labels else index].lead for index in decisions}
-        removed = [index for index in sorted(removals) if index not in labels]
-        text = self.notes[note].text
-        extents = dict(zip(removed, removal_extents(text, [(leads[i], units[i].end) for i in removed]), strict=True))
-        for index in sorted(decisions.keys() - labels):
-            with_label = index - 1 in labels
+        fields = {index for index in decisions if units[index - 1].is_label and _is_whole_field(units, index)}
+        fields = {index for index in fields if index in changes or index - 1 in removals}
+        note_id, text, _ = self.notes[note]
+        removed = [index for index in sorted(removals) if index + 1 not in fields]
+        bounds = [(units[index - (index in fields)].lead, units[index].end) for index in removed]
+        extents = dict(zip(removed, removal_extents(text, bounds), strict=True))
+        for index in sorted([*removed, *changes]):
+            with_label = index in fields
             start, end = extents.get(index) or (units[index - with_label].start, units[index].end)
             kind, source, score = decisions[index]
             where = self._locate(source, with_label) if source else (None, None, None)
-            yield Span(self.notes[note].note_id, start, end, text[start:end], kind, index in extents, score, *where)
+            yield Span(note_id, start, end, text[start:end], kind, index in extents, score, *where)
 
     def _decide(self, note: int) -> tuple[dict[int, _Decision], dict[int, _Decision]]:
         removals, changes = {}, {}
@@ -81,23 +82,22 @@ class _Chart:
             self.news.close_list(kind, (unit.statement for unit in units))
 
     def _repeat(self, unit: Occurrence, note: int, list_kind: str) -> _Decision | None:
-        for decision in self._same_meanings(unit.statement):
-            source = decision.source
-            if not source or source.note == note:
-                continue
-            source_side = self.units[source.note][source.unit].side
-            same_side = source_side == unit.side or not (source_side and unit.side)
-            if same_side and self.news.still_holds(source, list_kind):
-                return decision
+        source = self.sources.get(unit.statement)
+        if source and self._is_source_for(source, unit, note, list_kind):
+            return _Decision(_EXACT, source, _IDENTICAL)
+        for other, pair in self.statements[unit.statement].matches:
+            source = self.sources.get(other)
+            is_same = pair == EQUIVALENT or self.verdicts[pair].same
+            if source and is_same and self._is_source_for(source, unit, note, list_kind):
+                if pair == EQUIVALENT:
+                    return _Decision(Level.equivalent.value, source, _IDENTICAL)
+                return _Decision(Level.semantic.value, source, self.verdicts[pair].score)
         return None
 
-    def _same_meanings(self, statement: int) -> Iterator[_Decision]:
-        yield _Decision(Level.exact.value, self.sources.get(statement), _IDENTICAL)
-        for other, pair in self.statements[statement].matches:
-            if pair == EQUIVALENT:
-                yield _Decision(Level.equivalent.value, self.sources.get(other), _IDENTICAL)
-            elif self.verdicts[pair].same:
-                yield _Decision(Level.semantic.value, self.sources.get(other), self.verdicts[pair].score)
+    def _is_source_for(self, source: Source, unit: Occurrence, note: int, list_kind: str) -> bool:
+        source_side = self.units[source.note][source.unit].side
+        is_other_side = source_side and unit.side and source_side != unit.side
+        return source.note != note and not is_other_side and self.news.still_holds(source, list_kind)
 
     def _change(self, unit: Occurrence, note: int, present: set[int]) -> _Decision | None:
         """The latest near copy, unless this note repeats that too or the unit's own wording is later."""

@@ -151,4 +151,5 @@ class _Reader:
         is_pronoun = sentence.startswith(("he ", "she ", "his ", "her "))
         if is_pronoun and not vocabulary.relatives.isdisjoint(previous.split(maxsplit=3)[:3]):
             return True
-        return bool(vocabulary.leaning.search(sentence))
+        words = sentence.split()
+        return not vocabulary.leaning_ends.isdisjoint(words) and bool(vocabulary.leaning.search(" ".join(words)))

@@ -48,8 +48,9 @@ class Vocabulary:
         self.stating = (self.dangling | lists["stating"]) - {"of", "and", "with", "possible", "probable", "likely"}
         self.study = any_phrase(lists["study"])
         self.leaning_start = any_phrase(lists["leaning start"])
-        self.leaning = re.compile(
-            "|".join(r"\s+".join(map(re.escape, phrase.split())) + r"\b" for phrase in lists["leaning"])
+        self.leaning = any_phrase(lists["leaning"])
+        self.leaning_ends = frozenset(
+            phrase.split()[-1] + stop for phrase in lists["leaning"] for stop in (*".,;:)", "")
         )
         self.answers = lists["answer"]
         self.relatives = lists["relative"]
