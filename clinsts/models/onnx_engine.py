@@ -20,7 +20,7 @@ import onnxruntime
 
 log = logging.getLogger(__name__)
 
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 """Part of the cache key: raise it with any change to what `export` writes."""
 
 _GRAPH = "model.onnx"
