@@ -1,4 +1,4 @@
-"""Whether `clinsts mine` finds a few similar pairs among millions of unrelated sentences, and at what cost.
+"""Whether `clinsts mine` finds a few similar pairs among a million unrelated sentences, and at what cost.
 
 python benchmarks/mining.py [SENTENCES ...]
 """
@@ -54,7 +54,7 @@ def measure(*arguments: str | Path) -> tuple[float, int]:
 
 
 def main() -> None:
-    for size in map(int, sys.argv[1:] or ("200000", "2000000")):
+    for size in map(int, sys.argv[1:] or ("200000", "1000000")):
         with tempfile.TemporaryDirectory() as folder:
             notes, out = Path(folder, "notes.parquet"), Path(folder, "out")
             planted = write_corpus(notes, size)
