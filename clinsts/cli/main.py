@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clinsts.cli import augment, dedup, extract, mine, ontology, score, train
+from clinsts.cli import augment, dedup, extract, mine, ontology, score, serve, train
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
@@ -20,6 +20,7 @@ app.command()(train.train)
 app.command()(score.score)
 app.command()(score.evaluate)
 app.command()(score.download_models)
+app.command()(serve.serve)
 
 
 @app.callback()

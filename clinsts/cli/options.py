@@ -29,3 +29,7 @@ ModelsDir = Annotated[
 Out = Annotated[str, typer.Option("--out", help="The output folder: a path, or a URI that pyarrow opens.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed and input give the same output.")]
+WordLists = Annotated[
+    Path | None,
+    typer.Option("--word-lists", envvar="CLINSTS_WORD_LISTS", help="A folder of your site's additions to the lists."),
+]

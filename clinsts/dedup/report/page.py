@@ -7,7 +7,7 @@ from importlib.resources import files
 from itertools import islice
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from clinsts.dedup.report import plots
 from clinsts.dedup.report.bucket import REMOVED_KINDS
@@ -23,24 +23,34 @@ MAX_SUMMARY_ROWS = 150
 
 def render_report(data: ReportData, summary: Mapping[str, Any]) -> str:
     """`summary` is the run's summary.json, with `templates` if they were counted."""
+    style = (files(_PACKAGE) / "templates" / "report.css").read_text(encoding="utf-8")
+    templates = summary.get("templates")
+    return (
+        template_environment()
+        .get_template("report.html")
+        .render(
+            data=data,
+            total=data.total,
+            level=summary.get("settings", {}).get("level"),
+            counts=summary.get("counts", {}),
+            templates=None if templates is None else templates[:MAX_TEMPLATES],
+            sentence_limit=MAX_SENTENCE,
+            run=_summary_tables({key: value for key, value in summary.items() if key != "templates"}),
+            style=style,
+            style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        )
+    )
+
+
+def template_environment(*packages: str) -> Environment:
+    """With the report's templates, and those of any `packages` that build on them."""
+    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, _PACKAGE)])
     environment = Environment(
-        loader=PackageLoader(_PACKAGE), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(number="{:,}".format, percent=_percent, counted=_counted, shorten=shorten)
     environment.globals.update(REMOVED_KINDS=REMOVED_KINDS, highlight=highlight, lay_out=lay_out, plots=plots)
-    style = (files(_PACKAGE) / "templates" / "report.css").read_text(encoding="utf-8")
-    templates = summary.get("templates")
-    return environment.get_template("report.html").render(
-        data=data,
-        total=data.total,
-        level=summary.get("settings", {}).get("level"),
-        counts=summary.get("counts", {}),
-        templates=None if templates is None else templates[:MAX_TEMPLATES],
-        sentence_limit=MAX_SENTENCE,
-        run=_summary_tables({key: value for key, value in summary.items() if key != "templates"}),
-        style=style,
-        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-    )
+    return environment
 
 
 def _percent(part: int, whole: int) -> str:

@@ -1,0 +1,80 @@
+"""The deployment that holds the models, and how the gateway calls it."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+import ray
+from ray import serve
+from ray._common.network_utils import build_address
+from ray._common.tls_utils import add_port_to_grpc_server
+from ray.exceptions import RayActorError, RayError
+from ray.serve._private import replica
+from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
+
+from clinsts.cluster.shipping import Shipment
+from clinsts.service.gateway import Call
+from clinsts.service.limits import LIMITS, Refusal, overloaded
+from clinsts.service.worker import Reply, Settings, Worker
+
+AUTOSCALING = {"target_ongoing_requests": 2, "upscale_delay_s": 3, "look_back_period_s": 10, "metrics_interval_s": 2}
+LIFECYCLE = {
+    # An old replica stops only when its successor has answered a trial pair, and when its own requests are done.
+    "max_surge_percent": 25,
+    "graceful_shutdown_timeout_s": LIMITS.seconds,
+    "graceful_shutdown_wait_loop_s": 1,
+    "health_check_period_s": 2,
+    "max_constructor_retry_count": 2,
+    "logging_config": {"enable_access_log": False},
+}
+REPLICAS_A_GPU = 2
+"""So that a machine with one GPU has room for a replica's successor."""
+
+_ATTEMPTS = 3
+
+
+class _ModelReplica:
+    def __init__(self, settings: Settings, shipments: Mapping[str, Shipment]) -> None:
+        """`shipments` are by the setting whose folder each brings to this node."""
+        bind_replica_port_to_node()
+        folders = {name: shipment.unpack() for name, shipment in shipments.items()}
+        self._worker = Worker(settings.model_copy(update=folders))
+
+    async def call(self, method: str, *arguments: Any) -> Reply:
+        return await self._worker.call(method, *arguments)
+
+
+Models = serve.deployment(_ModelReplica, name="Models", max_ongoing_requests=32, max_queued_requests=32, **LIFECYCLE)
+
+
+def resources(gpu: bool) -> dict[str, float]:
+    return {"num_cpus": 1, "num_gpus": 1 / REPLICAS_A_GPU if gpu else 0}
+
+
+def call_through(handle: serve.handle.DeploymentHandle) -> Call:
+    """No call changes anything, so one whose replica died is simply sent to another."""
+    method = handle.call
+
+    async def call(*arguments: Any) -> Reply:
+        for _ in range(_ATTEMPTS):
+            response = method.remote(*arguments)
+            try:
+                return await response
+            except asyncio.CancelledError:
+                response.cancel()
+                raise
+            except BackPressureError:
+                raise overloaded() from None
+            except RayActorError:
+                continue
+            except (DeploymentUnavailableError, RayError):
+                break
+        raise Refusal(503, "No model is running. Try again in a moment.")
+
+    return call
+
+
+def bind_replica_port_to_node() -> None:
+    """Once a replica is built, Serve opens a port for it on all interfaces, and has no setting for the address."""
+    address = build_address(ray.util.get_node_ip_address(), 0)
+    replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)

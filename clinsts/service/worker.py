@@ -1,0 +1,156 @@
+"""One copy of the models and rules, shared among concurrent requests."""
+
+import asyncio
+import logging
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel
+
+from clinsts.dedup.deduplicator import CondensedNote, condense_chart
+from clinsts.dedup.judge import Judge, Verdict
+from clinsts.dedup.proposal import Pair as Rewording
+from clinsts.dedup.propose import propose
+from clinsts.dedup.resolve import resolve
+from clinsts.dedup.rules import Rules
+from clinsts.dedup.spans import ChartNote, Level
+from clinsts.errors import ClinstsError
+from clinsts.medications.extraction import Extractor, Medication
+from clinsts.models.entailment import Entailment
+from clinsts.models.inference import choose_device
+from clinsts.models.protocol import Pair, Prediction
+from clinsts.models.scorer import Explanation, Scorer
+from clinsts.ontology import open_ontology
+from clinsts.service.batching import Batcher
+from clinsts.service.limits import LIMITS, Refusal, overloaded
+from clinsts.service.messages import Info
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+# A CPU runs each pair alone, so there a large batch would only keep its first pairs waiting.
+_CPU_BATCH, _GPU_BATCH = 8, 256
+_TRIAL = [("Take aspirin 81 mg daily.", "She takes ibuprofen 400 mg twice a day.")]
+
+
+class Settings(BaseModel, extra="forbid", frozen=True):
+    """As the flags of the same names."""
+
+    model: Path | None = None
+    ontology: str | Path | None = None
+    word_lists: Path | None = None
+    models_dir: Path | None = None
+    device: Literal["cpu", "cuda"] | None = None
+
+
+class Reply(NamedTuple):
+    result: Any
+    """A `Refusal` is returned rather than raised, which spares each a traceback in Ray's logs."""
+    model: str
+
+
+class _Allowance:
+    """Bounds the work that has been accepted and is not yet done."""
+
+    def __init__(self, amount: int) -> None:
+        self._left = amount
+
+    @contextmanager
+    def take(self, amount: int) -> Iterator[None]:
+        if amount > self._left:
+            raise overloaded()
+        self._left -= amount
+        try:
+            yield
+        finally:
+            self._left += amount
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        """Runs each model once, so that a broken one fails here and no request waits for weights to load."""
+        ontology, device = open_ontology(settings.ontology).snapshot(), choose_device(settings.device)
+        self._rules = cache(lambda level, protect: Rules(level, ontology, settings.word_lists, protect))
+        self._extractor = Extractor(self._rules(Level.semantic, True).lexicon)
+        scorer = Scorer(settings.model, ontology=ontology, models_dir=settings.models_dir, device=device)
+        if not 0 <= scorer.explain(_TRIAL)[0].score <= 5:
+            raise ClinstsError("The model gives scores that are not numbers. Train it again.")
+
+        # Models, charts and extraction each have a thread, so that a long note delays no score.
+        models, self._chart_thread, self._extract_thread = (ThreadPoolExecutor(1) for _ in range(3))
+        batched = partial(Batcher, size=_CPU_BATCH if device == "cpu" else _GPU_BATCH, executor=models)
+        self._predictions: Batcher[Pair, Prediction] = batched(scorer.predict)
+        self._explanations: Batcher[Pair, Explanation] = batched(scorer.explain)
+        judge = _load_judge(scorer, settings.models_dir, device)
+        self._verdicts: Batcher[Rewording, Verdict] | None = batched(judge.judge) if judge else None
+        self._pairs, self._charts, self._extractions = _Allowance(4 * LIMITS.pairs), _Allowance(16), _Allowance(32)
+        self._info = Info(
+            version=version("clinsts"),
+            model=scorer.version,
+            ontology=ontology.version,
+            device=device,
+            tolerance=scorer.tolerance,
+            levels=[level for level in Level if judge or level is not Level.semantic],
+            limits=LIMITS,
+        )
+
+    async def call(self, method: str, *arguments: Any) -> Reply:
+        """Runs one of the methods below."""
+        try:
+            result = await getattr(self, method)(*arguments)
+        except Refusal as refusal:
+            result = refusal
+        except Exception as error:
+            result = report_fault(error)
+        return Reply(result, self._info.model)
+
+    async def info(self) -> Info:
+        return self._info
+
+    async def predict(self, pairs: Sequence[Pair]) -> list[Prediction]:
+        with self._pairs.take(len(pairs)):
+            return await self._predictions.run(pairs)
+
+    async def explain(self, pairs: Sequence[Pair]) -> list[Explanation]:
+        with self._pairs.take(len(pairs)):
+            return await self._explanations.run(pairs)
+
+    async def extract(self, texts: Sequence[str]) -> list[list[Medication]]:
+        with self._extractions.take(1):
+            return [await _run(self._extract_thread, self._extractor.extract, text) for text in texts]
+
+    async def deduplicate(self, chart: Sequence[ChartNote], level: Level, protect: bool) -> list[CondensedNote]:
+        if level not in self._info.levels:
+            raise Refusal(422, f"level: this server lacks the entailment model that {level} needs; use equivalent")
+        with self._charts.take(1):
+            proposal = await _run(self._chart_thread, lambda: propose(chart, self._rules(level, protect)))
+            verdicts = await self._verdicts.run(proposal.pairs) if self._verdicts else []
+            return await _run(self._chart_thread, lambda: condense_chart(chart, resolve(chart, proposal, verdicts)))
+
+
+def report_fault(error: Exception) -> Refusal:
+    """Logs where it happened, but not its message, which may quote a note."""
+    log.error("A request failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return Refusal(500, f"This request failed with {type(error).__name__}, a fault in clinsts. The log says where.")
+
+
+def _load_judge(scorer: Scorer, models_dir: Path | None, device: str) -> Judge | None:
+    """None without the entailment model: a bundle alone must be enough to serve scores."""
+    try:
+        entailment = Entailment(models_dir=models_dir, device=device)
+    except ClinstsError as error:
+        log.warning("/dedup will refuse the semantic level. %s", error)
+        return None
+    entailment.check(_TRIAL)
+    return Judge(scorer, entailment)
+
+
+async def _run(thread: ThreadPoolExecutor, function: Callable[..., Result], *arguments: Any) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(thread, function, *arguments)

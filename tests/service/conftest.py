@@ -1,0 +1,23 @@
+import pytest
+
+from clinsts.service.gateway import create_app
+from clinsts.service.worker import Settings, Worker
+from tests.service.servers import Client, running
+
+
+@pytest.fixture(scope="session")
+def worker():
+    return Worker(Settings(ontology="starter", device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def client(worker):
+    with running(create_app(worker.call)) as url:
+        yield Client(url)
+
+
+@pytest.fixture(scope="session")
+def guarded(worker):
+    """With the token, of a server that needs it."""
+    with running(create_app(worker.call, token="s3cret")) as url:
+        yield Client(url, "s3cret")
