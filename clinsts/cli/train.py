@@ -13,15 +13,18 @@ log = logging.getLogger(__name__)
 
 def train(
     job_file: Annotated[Path, typer.Argument(metavar="JOB.yaml", help="The data and the stages; see jobs/.")],
-    out: Annotated[str | None, typer.Option("--out", help="The bundle's folder. Default: runs/JOB.")] = None,
+    out: Annotated[str | None, typer.Option("--out", help="The bundle's folder or URI. Default: runs/JOB.")] = None,
     stages: Annotated[
         str | None,
-        typer.Option("--stages", help="Where finished stages are kept; jobs may share it. Default: OUT-stages."),
+        typer.Option(
+            "--stages", help="A folder or URI for finished stages, which jobs may share. Default: OUT-stages."
+        ),
     ] = None,
     address: Address = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a scorer on labelled pairs, and write it as a bundle. The same command resumes an interrupted run."""
+    from clinsts.formats.files import public_name
     from clinsts.training.job import Job
     from clinsts.training.job_file import read_settings
 
@@ -30,10 +33,19 @@ def train(
     from clinsts.cluster.train import train as run  # after the job is known to be valid, since torch loads slowly
 
     out = out or f"runs/{job_file.stem}"
-    beside = out if "://" in out else Path(out).expanduser().resolve()
-    outcome = run(job, out, stages or f"{beside}-stages", address=address, overwrite=overwrite)
+    outcome = run(job, out, stages or _beside(out), address=address, overwrite=overwrite)
     for name, models in outcome.dev.items():
         for model, figures in models.items():
             pearson = figures["pearson"]
             print(f"{name}\t{model}\tPearson {'undefined' if pearson is None else format(pearson, '.4f')}")
-    log.info("Wrote the bundle. Use it with --model %s", out)
+    if "://" in out:
+        log.info("Wrote the bundle to %s. Copy it to a folder, and name that with --model.", public_name(out))
+    else:
+        log.info("Wrote the bundle. Use it with --model %s", out)
+
+
+def _beside(out: str) -> str:
+    if "://" not in out:
+        return f"{Path(out).expanduser().resolve()}-stages"
+    place, mark, query = out.partition("?")
+    return f"{place.rstrip('/')}-stages{mark}{query}"

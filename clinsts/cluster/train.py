@@ -1,10 +1,13 @@
 """Trains a job into a bundle: in this process if it has one worker and no cluster, and otherwise on Ray Train."""
 
 import logging
+import tempfile
 from pathlib import Path
 
-from clinsts.errors import ClinstsError
+from clinsts.formats.files import public_name
+from clinsts.formats.location import Location
 from clinsts.formats.output import write_output
+from clinsts.training.archive import Archive
 from clinsts.training.job import Job
 from clinsts.training.outcome import Outcome, run_job
 from clinsts.training.plan import Plan
@@ -14,19 +17,20 @@ log = logging.getLogger(__name__)
 
 
 def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None, overwrite: bool) -> Outcome:
-    if "://" in str(stages):
-        raise ClinstsError("Stages are kept in a folder, not at a URI. Name one with --stages.")
-    folder = Path(stages).expanduser().resolve()
+    store = Location.parse(stages) if "://" in str(stages) else Path(stages).expanduser().resolve()
     plan = Plan.read(job)
-    with write_output(out, inputs=[folder], overwrite=overwrite) as output:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # weights can give away the text they learnt from
+    with write_output(out, inputs=[stages], overwrite=overwrite) as output, tempfile.TemporaryDirectory() as copy:
+        if isinstance(store, Path):
+            store.mkdir(mode=0o700, parents=True, exist_ok=True)  # weights can give away the text they learnt from
         log.info("Training on %d pairs, with %d held out.", len(plan.data.train), len(plan.data.holdout))
-        log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", folder)
+        log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", public_name(stages))
         if address is None and job.compute.workers == 1:
-            outcome = run_job(plan, folder)
+            outcome = run_job(plan, store)
         else:
             from clinsts.cluster.train_workers import run_on_ray
 
-            outcome = run_on_ray(plan, folder, address)
-        publish(plan, outcome, output.results)
+            outcome = run_on_ray(plan, store, address)
+        publish(
+            plan, outcome if isinstance(store, Path) else outcome.fetched(Archive(store, Path(copy))), output.results
+        )
     return outcome

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -63,7 +63,12 @@ def checkpoint_folder(folder: Path, step: int) -> Path:
 
 
 def fine_tune(
-    backbone: Backbone, run: FineTune, folder: Path, workers: Workers, snapshot_seconds: float
+    backbone: Backbone,
+    run: FineTune,
+    folder: Path,
+    workers: Workers,
+    snapshot_seconds: float,
+    after_snapshot: Callable[[Path], None] = lambda folder: None,
 ) -> list[tuple[int, float]]:
     """Trains, carrying on from the folder's snapshot if it has one. Returns the validation Pearson by step."""
     schedule, model = run.schedule, backbone.model.to(workers.device)
@@ -104,6 +109,7 @@ def fine_tune(
             if workers.leads and time.monotonic() - last_snapshot >= snapshot_seconds:
                 state = {"step": step, "curve": curve, "scaler": scaler.state_dict()}
                 save_snapshot(folder / SNAPSHOT, model, optimizer, state)
+                after_snapshot(folder)
                 last_snapshot = time.monotonic()
     if workers.leads:
         (folder / SNAPSHOT).unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,14 @@ import torch
 from tensorboardX import SummaryWriter
 
 from clinsts.errors import ClinstsError
+from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
+from clinsts.training.archive import Archive
 from clinsts.training.batches import Example
 from clinsts.training.metrics import evaluate
 from clinsts.training.pipeline import Iteration, Pipeline
 from clinsts.training.plan import Plan
-from clinsts.training.stages import StageStore
+from clinsts.training.stages import StageStore, open_stages
 from clinsts.training.workers import Workers
 
 log = logging.getLogger(__name__)
@@ -32,15 +34,32 @@ class Outcome:
     """Pearson, by iteration."""
     dev: dict[str, dict[str, Figures]]
     """By file, then by model."""
+    stages: Path
+    """Where the leader had the stages, and so the start of every path in `chosen`."""
+
+    def fetched(self, archive: Archive) -> "Outcome":
+        """The same, with the chosen models copied from the archive to this machine."""
+
+        def fetch(folder: Path) -> Path:
+            archive.fetch(copy := archive.root / folder.relative_to(self.stages))
+            return copy
+
+        members = [member._replace(source=str(fetch(Path(member.source)))) for member in self.chosen.members]
+        graph = fetch(self.chosen.graph) if self.chosen.graph else None
+        return replace(self, chosen=replace(self.chosen, members=members, graph=graph), stages=archive.root)
 
 
-def run_job(plan: Plan, stages: Path) -> Outcome:
+def run_job(plan: Plan, stages: Path | Location) -> Outcome:
     """In this process alone, or as one of a torch process group."""
     compute = plan.job.compute
     if compute.gpu:
         require_gpus(1)
     device = torch.device("cuda", torch.cuda.current_device()) if compute.gpu else torch.device("cpu")
-    pipeline = Pipeline(plan, StageStore(stages, Workers(device, compute.mixed_precision)))
+    with open_stages(stages, Workers(device, compute.mixed_precision)) as store:
+        return _run(Pipeline(plan, store))
+
+
+def _run(pipeline: Pipeline) -> Outcome:
     iterations, holdout = [], []
     for iteration in pipeline.iterations():
         iterations.append(iteration)
@@ -49,7 +68,8 @@ def run_job(plan: Plan, stages: Path) -> Outcome:
             log.info("Iteration %d, Pearson on the holdout: %s", iteration.number, figures)
     _record_for_tensorboard(pipeline.store, holdout)
     chosen = max(iterations, key=lambda iteration: holdout[iteration.number].get("final", -math.inf))
-    return Outcome(chosen, pipeline.final_blend(chosen), holdout, _dev_figures(pipeline, iterations[0], chosen))
+    dev = _dev_figures(pipeline, iterations[0], chosen)
+    return Outcome(chosen, pipeline.final_blend(chosen), holdout, dev, pipeline.store.root)
 
 
 def require_gpus(count: int) -> None:

@@ -53,7 +53,7 @@ class Scores(NamedTuple):
 class Pipeline:
     def __init__(self, plan: Plan, store: StageStore) -> None:
         self.plan, self.store = plan, store
-        self.text = TextModels(plan.job, plan.data, store)
+        self.text = TextModels(plan.job, plan.data, store, plan.encoder)
         self._graphs = self._reader = None
         if plan.job.graph and plan.drugs:
             self._graphs = GraphModels(plan.job.graph, plan.drugs, plan.ontology, self.text)

@@ -1,6 +1,7 @@
 """A job with all its inputs in memory, so that a worker needs none of the driver's files."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from clinsts.ontology import open_ontology
 from clinsts.ontology.local import LocalOntology
@@ -15,6 +16,8 @@ class Plan:
     data: Datasets
     drugs: DrugData | None
     ontology: LocalOntology
+    encoder: Path | None = None
+    """On a worker, its copy of the job's pretrained encoder."""
 
     @classmethod
     def read(cls, job: Job) -> "Plan":

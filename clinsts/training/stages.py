@@ -2,15 +2,18 @@
 
 import json
 import logging
+import tempfile
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from clinsts.formats.location import Location
+from clinsts.training.archive import Archive
 from clinsts.training.keys import digest
 from clinsts.training.workers import Workers
 
@@ -37,6 +40,8 @@ class StageStore:
 
     root: Path
     workers: Workers
+    archive: Archive | None = None
+    """Where the stages really are, if `root` is only a copy. It has no locks: two jobs may both build a stage."""
 
     def run(self, name: str, inputs: Any, build: Callable[[Path], Any]) -> Stage:
         """The stage for these inputs, built unless it is finished.
@@ -47,6 +52,7 @@ class StageStore:
         folder = self.root / f"{name}-{digest([FORMAT, inputs])}"
         folder.mkdir(parents=True, exist_ok=True)
         marker = folder / MARKER
+        self._catch_up(folder)
         with FileLock(folder / "lock") if self.workers.leads else nullcontext():
             if self.workers.gather(marker.exists())[0]:
                 log.debug("%s: already finished", folder.name)
@@ -55,8 +61,30 @@ class StageStore:
                 result = build(folder)
                 if self.workers.leads:
                     record = {"inputs": inputs, "result": result, "seconds": time.monotonic() - started}
+                    self.save(folder)  # before the marker, which must not arrive first
                     partial = marker.with_suffix(".partial")
                     partial.write_text(json.dumps(record), encoding="utf-8")
                     partial.replace(marker)
+                    self.save(folder)
         record = self.workers.gather(json.loads(marker.read_bytes()) if self.workers.leads else None)[0]
+        self._catch_up(folder)
         return Stage(folder, record["result"], record["seconds"])
+
+    def save(self, folder: Path) -> None:
+        """Makes what the leader has written to a stage's folder outlive its machine."""
+        if self.archive:
+            self.archive.save(folder)
+
+    def _catch_up(self, folder: Path) -> None:
+        if self.archive and not (folder / MARKER).exists():
+            self.archive.fetch(folder)
+
+
+@contextmanager
+def open_stages(stages: Path | Location, workers: Workers) -> Iterator[StageStore]:
+    """A folder is used in place, and an object store through a private copy that ends with the block."""
+    if isinstance(stages, Path):
+        yield StageStore(stages, workers)
+        return
+    with tempfile.TemporaryDirectory(prefix="clinsts-stages-") as copy:
+        yield StageStore(Path(copy), workers, Archive(stages, Path(copy)))

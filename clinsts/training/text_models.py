@@ -40,10 +40,12 @@ class TextModels:
     job: Job
     data: Datasets
     store: StageStore
+    encoder: Path | None = None
 
     def pretrained(self) -> Weights:
         model = self.job.backbone.model
-        return Weights(digest_files(Path(model)) if Path(model).is_absolute() else model, model)
+        source = str(self.encoder or model)
+        return Weights(digest_files(Path(source)) if Path(model).is_absolute() else model, source)
 
     def teacher(self) -> Weights:
         """Where the student starts: the end of the teacher stage, or the pretrained encoder if there is none."""
@@ -92,7 +94,8 @@ class TextModels:
     def _fine_tune(self, name: str, start: Weights, plan: FineTune) -> Run:
         def build(folder: Path) -> list[tuple[int, float]]:
             torch.manual_seed(plan.seed)
-            return fine_tune(self.load(start), plan, folder, self.store.workers, self.job.compute.snapshot_seconds)
+            seconds = self.job.compute.snapshot_seconds
+            return fine_tune(self.load(start), plan, folder, self.store.workers, seconds, self.store.save)
 
         inputs = {"start": start.key, "max_length": self.job.backbone.max_length, **plan.inputs()}
         stage = self.store.run(name, inputs, build)

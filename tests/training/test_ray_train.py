@@ -1,4 +1,5 @@
 import logging
+import shutil
 import subprocess
 import sys
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from clinsts.cluster.train import train
 from clinsts.errors import ClinstsError
@@ -47,9 +48,11 @@ def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tm
 
 
 @pytest.mark.slow
-def test_a_mistake_found_on_a_worker_is_reported_and_not_retried(make_job, ray_cluster, tmp_path, caplog):
-    job = make_job(**LI_ALONE, backbone={"model": str(tmp_path / "missing")})
-    with pytest.raises(ClinstsError, match=r"^Cannot load the encoder"):
+def test_a_mistake_found_on_a_worker_is_reported_and_not_retried(make_job, tiny_encoder, ray_cluster, tmp_path, caplog):
+    file = shutil.copytree(tiny_encoder, tmp_path / "broken") / "model.safetensors"
+    save_file({name: weights * np.nan for name, weights in load_file(file).items()}, file, {"format": "pt"})
+    job = make_job(**LI_ALONE, backbone={"model": str(file.parent)})
+    with pytest.raises(ClinstsError, match=r"^student-\w+ diverged at step 1"):
         train(job, tmp_path / "out", tmp_path / "stages", address=ray_cluster, overwrite=False)
     assert "Restart" not in caplog.text
 
