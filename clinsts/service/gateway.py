@@ -16,9 +16,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from clinsts.models.protocol import Pair
 from clinsts.service import messages
 from clinsts.service.guard import Guard, refuse
-from clinsts.service.limits import LIMITS, Refusal
+from clinsts.service.limits import LIMITS
 from clinsts.service.metrics import Measure, Metrics
 from clinsts.service.page import Page
+from clinsts.service.refusals import Refusal
 from clinsts.service.worker import Reply
 
 Call = Callable[..., Awaitable[Reply]]

@@ -1,6 +1,7 @@
 """What every request passes before a route sees it: the token, the size of the body, and a deadline."""
 
 import asyncio
+import logging
 import os
 import re
 import secrets
@@ -10,8 +11,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clinsts.errors import ClinstsError
-from clinsts.service.limits import LIMITS, Refusal
-from clinsts.service.worker import report_fault
+from clinsts.service.limits import LIMITS
+from clinsts.service.refusals import Refusal, as_refusal
+
+log = logging.getLogger(__name__)
 
 TOKEN_VARIABLE = "CLINSTS_TOKEN"
 OPEN_PATHS = ("/", "/health")
@@ -33,6 +36,8 @@ def read_token(needed_for: str | None) -> str | None:
 
 
 def refuse(refusal: Refusal) -> Response:
+    if refusal.trace:
+        log.error("%s\n%s", refusal.detail, refusal.trace)
     return JSONResponse({"detail": refusal.detail}, refusal.status, _HEADERS.get(refusal.status))
 
 
@@ -62,7 +67,7 @@ class Guard:
     def _refusal_for(self, error: Exception) -> Refusal:
         if isinstance(error, TimeoutError):
             return Refusal(503, f"The request took over {self._seconds:g} s. Send less at a time, or use a batch job.")
-        return error if isinstance(error, Refusal) else report_fault(error)
+        return as_refusal(error)
 
     async def _admit(self, request: Request) -> Receive:
         """Reads the body, no further than the limit, and gives it back for the route to receive."""

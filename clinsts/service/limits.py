@@ -1,4 +1,4 @@
-"""What the service accepts, and how it says no."""
+"""What the service accepts."""
 
 from dataclasses import dataclass
 
@@ -17,15 +17,3 @@ class Limits:
 
 
 LIMITS = Limits()
-
-
-class Refusal(Exception):
-    """An answer other than 200. Its detail never holds text from a request."""
-
-    def __init__(self, status: int, detail: str) -> None:
-        super().__init__(status, detail)
-        self.status, self.detail = status, detail
-
-
-def overloaded() -> Refusal:
-    return Refusal(429, "The models have all the work that they can take. Try again in a moment.")

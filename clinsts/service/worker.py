@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -28,8 +27,9 @@ from clinsts.models.protocol import Pair, Prediction
 from clinsts.models.scorer import Explanation, Scorer
 from clinsts.ontology import open_ontology
 from clinsts.service.batching import Batcher
-from clinsts.service.limits import LIMITS, Refusal, overloaded
+from clinsts.service.limits import LIMITS
 from clinsts.service.messages import Info
+from clinsts.service.refusals import Refusal, as_refusal, overloaded
 
 log = logging.getLogger(__name__)
 
@@ -105,10 +105,8 @@ class Worker:
         """Runs one of the methods below."""
         try:
             result = await getattr(self, method)(*arguments)
-        except Refusal as refusal:
-            result = refusal
         except Exception as error:
-            result = report_fault(error)
+            result = as_refusal(error)
         return Reply(result, self._info.model)
 
     async def info(self) -> Info:
@@ -133,12 +131,6 @@ class Worker:
             proposal = await _run(self._chart_thread, lambda: propose(chart, self._rules(level, protect)))
             verdicts = await self._verdicts.run(proposal.pairs) if self._verdicts else []
             return await _run(self._chart_thread, lambda: condense_chart(chart, resolve(chart, proposal, verdicts)))
-
-
-def report_fault(error: Exception) -> Refusal:
-    """Logs where it happened, but not its message, which may quote a note."""
-    log.error("A request failed with %s:\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-    return Refusal(500, f"This request failed with {type(error).__name__}, a fault in clinsts. The log says where.")
 
 
 def _load_judge(scorer: Scorer, models_dir: Path | None, device: str) -> Judge | None:

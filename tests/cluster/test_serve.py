@@ -16,8 +16,10 @@ import psutil
 import pytest
 import yaml
 from ray import serve
+from typer.testing import CliRunner
 
 from clinsts import Scorer
+from clinsts.cli.main import app
 from clinsts.cluster.startup import private_environment
 from tests.cluster.clusters import BIN, descendants, kill_tree, wait_until
 from tests.corpora import COUGH, REWORDED
@@ -100,12 +102,16 @@ def point(link, target):
     new.replace(link)
 
 
-def test_what_cannot_work_is_refused_before_ray_starts(clinsts, tmp_path):
+def test_what_cannot_work_is_refused_before_ray_starts(tmp_path, monkeypatch):
     def refusal(*flags):
-        return clinsts("serve", *flags, status=1, env={"CLINSTS_TOKEN": ""}).stderr
+        return str(CliRunner().invoke(app, ["serve", "--port", "0", *map(str, flags)]).exception)
 
+    monkeypatch.delenv("CLINSTS_TOKEN", raising=False)
+    monkeypatch.setattr("clinsts.cluster.serve.server.ray_session", None)
     assert "--host 0.0.0.0 needs a bearer token" in refusal("--host", "0.0.0.0")
-    assert f"{tmp_path} is not a bundle" in refusal("--port", 0, "--model", tmp_path)
+    assert f"{tmp_path} is not a bundle" in refusal("--model", tmp_path)
+    assert f"{tmp_path} is not a folder of word lists" in refusal("--word-lists", tmp_path)
+    assert "less than --min-replicas 3" in refusal("--min-replicas", 3, "--max-replicas", 2)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another --host or --port" in refusal("--port", taken.getsockname()[1])
 

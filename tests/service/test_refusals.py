@@ -12,7 +12,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from clinsts.errors import ClinstsError
 from clinsts.service.gateway import create_app
 from clinsts.service.guard import read_token
-from clinsts.service.limits import LIMITS, Refusal, overloaded
+from clinsts.service.limits import LIMITS
+from clinsts.service.refusals import Refusal, overloaded
 from tests.service.servers import Client, running
 
 PRIVATE = "Jane Doe has gout."

@@ -14,7 +14,8 @@ from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 
 from clinsts.cluster.shipping import Shipment
 from clinsts.service.gateway import Call
-from clinsts.service.limits import LIMITS, Refusal, overloaded
+from clinsts.service.limits import LIMITS
+from clinsts.service.refusals import Refusal, overloaded
 from clinsts.service.worker import Reply, Settings, Worker
 
 AUTOSCALING = {"target_ongoing_requests": 2, "upscale_delay_s": 3, "look_back_period_s": 10, "metrics_interval_s": 2}

@@ -49,6 +49,8 @@ def run_server(
     if private and settings.device:
         choose_device(settings.device)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
+        for number in _STOP_SIGNALS:
+            stack.callback(signal.signal, number, signal.getsignal(number))
         _stop_on_signals()
         listener, token = _bind(stack, host, port)
         releases = Releases(settings, Path(stack.enter_context(TemporaryDirectory(prefix="clinsts-serve-"))))
