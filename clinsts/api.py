@@ -37,8 +37,9 @@ def deduplicate(
     """
     if model_workers is not None and model_workers < 1:
         raise ClinstsError(f"--model-workers is {model_workers}. Give 1 or more.")
-    if device not in (None, "cpu", "cuda"):
-        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda; CUDA_VISIBLE_DEVICES chooses among GPUs.")
+    device = device or os.environ.get("CLINSTS_DEVICE") or None
+    if device and device.partition(":")[0] not in ("cpu", "cuda"):  # on Ray, only the actors would find out
+        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda.")
     deduplicator = Deduplicator(
         level,
         ontology=ontology,
