@@ -10,16 +10,16 @@ from clinsts.cli.options import Address, Overwrite
 
 log = logging.getLogger(__name__)
 
+Stages = Annotated[
+    str | None,
+    typer.Option("--stages", help="A folder or URI for finished stages, which jobs may share. Default: OUT-stages."),
+]
+
 
 def train(
     job_file: Annotated[Path, typer.Argument(metavar="JOB.yaml", help="The data and the stages; see jobs/.")],
     out: Annotated[str | None, typer.Option("--out", help="The bundle's folder or URI. Default: runs/JOB.")] = None,
-    stages: Annotated[
-        str | None,
-        typer.Option(
-            "--stages", help="A folder or URI for finished stages, which jobs may share. Default: OUT-stages."
-        ),
-    ] = None,
+    stages: Stages = None,
     address: Address = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -33,7 +33,7 @@ def train(
     from clinsts.cluster.train import train as run  # after the job is known to be valid, since torch loads slowly
 
     out = out or f"runs/{job_file.stem}"
-    outcome = run(job, out, stages or _beside(out), address=address, overwrite=overwrite)
+    outcome = run(job, out, stages or beside(out), address=address, overwrite=overwrite)
     for name, models in outcome.dev.items():
         for model, figures in models.items():
             pearson = figures["pearson"]
@@ -44,7 +44,7 @@ def train(
         log.info("Wrote the bundle. Use it with --model %s", out)
 
 
-def _beside(out: str) -> str:
+def beside(out: str) -> str:
     if "://" not in out:
         return f"{Path(out).expanduser().resolve()}-stages"
     place, mark, query = out.partition("?")

@@ -17,11 +17,10 @@ log = logging.getLogger(__name__)
 
 
 def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None, overwrite: bool) -> Outcome:
-    store = Location.parse(stages) if "://" in str(stages) else Path(stages).expanduser().resolve()
+    store = locate_stages(stages)
     plan = Plan.read(job)
     with write_output(out, inputs=[stages], overwrite=overwrite) as output, tempfile.TemporaryDirectory() as copy:
-        if isinstance(store, Path):
-            store.mkdir(mode=0o700, parents=True, exist_ok=True)  # weights can give away the text they learnt from
+        create_stages(store)
         log.info("Training on %d pairs, with %d held out.", len(plan.data.train), len(plan.data.holdout))
         log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", public_name(stages))
         if address is None and job.compute.workers == 1:
@@ -34,3 +33,12 @@ def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None,
             plan, outcome if isinstance(store, Path) else outcome.fetched(Archive(store, Path(copy))), output.results
         )
     return outcome
+
+
+def locate_stages(stages: str | Path) -> Path | Location:
+    return Location.parse(stages) if "://" in str(stages) else Path(stages).expanduser().resolve()
+
+
+def create_stages(store: Path | Location) -> None:
+    if isinstance(store, Path):
+        store.mkdir(mode=0o700, parents=True, exist_ok=True)  # weights can give away the text they learnt from

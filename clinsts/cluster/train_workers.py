@@ -5,9 +5,9 @@ import logging
 import os
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
 from typing import Any
@@ -34,65 +34,107 @@ _PATIENCE_SECONDS = 7 * 24 * 3600
 _ENCODER = "encoder"
 
 
+@dataclass(frozen=True)
+class Order:
+    """All that a worker is sent."""
+
+    work: Callable[[Plan, Path | Location], Any]
+    plan: Plan
+    stages: Path | Location
+    encoder: Shipment
+    queue: Queue
+
+    def carry_out(self) -> Any:
+        return self.work(replace(self.plan, encoder=self.encoder.unpack() / _ENCODER), self.stages)
+
+
 def run_on_ray(plan: Plan, stages: Path | Location, address: str | None) -> Outcome:
     compute, private = plan.job.compute, address in (None, "local") and not ray.is_initialized()
-    cpus = compute.cpus_per_worker or (max(1, (os.cpu_count() or 1) // compute.workers) if private else 1)
+    cpus = cpus_per_worker(compute, private=private)
     if private and compute.gpu:
         require_gpus(compute.workers)
-    encoder = _encoder_folder(plan.job.backbone)
-    with ray_session(address, cpus=cpus * compute.workers) as found, _forwarded_logs() as queue:
+    encoder = encoder_folder(plan.job.backbone)
+    with ray_session(address, cpus=cpus * compute.workers) as found, forwarded_logs() as queue:
         log.info("Starting %d worker(s) on Ray at %s.", compute.workers, found)
-        _warn_if_short(compute, cpus)
-        config = {"plan": plan, "stages": stages, "queue": queue, "encoder": Shipment.of({_ENCODER: encoder})}
-        restarts = 0
-        while True:
-            try:
-                return _attempt(config, cpus)
-            except WorkerGroupError as error:
-                # Ray's own FailureConfig would also retry a mistake in the job, which no restart mends.
-                _raise_mendable(error)
-                if restarts == compute.restarts:
-                    raise ClinstsError(
-                        f"Training failed {restarts + 1} time(s). The same command carries on from where it stopped. "
-                        f"If memory ran out, lower batch_size. {error}"
-                    ) from None
-                restarts += 1
-                log.warning("A worker failed. Restart %d of %d, from the last snapshot.", restarts, compute.restarts)
+        warn_if_short(compute, cpus)
+        return run_on_workers(Order(run_job, plan, stages, ship_encoder(encoder), queue), cpus)
 
 
-def _encoder_folder(encoder: Encoder) -> Path:
+def cpus_per_worker(compute: Compute, *, private: bool) -> int:
+    return compute.cpus_per_worker or (max(1, (os.cpu_count() or 1) // compute.workers) if private else 1)
+
+
+def run_on_workers(order: Order, cpus: int) -> Any:
+    """What the work returns on the leader."""
+    compute = order.plan.job.compute
+    restarts = 0
+    while True:
+        try:
+            return _attempt(order, cpus)
+        except WorkerGroupError as error:
+            # Ray's own FailureConfig would also retry a mistake in the job, which no restart mends.
+            _raise_mendable(error)
+            if restarts == compute.restarts:
+                raise ClinstsError(
+                    f"Training failed {restarts + 1} time(s). The same command carries on from where it stopped. "
+                    f"If memory ran out, lower batch_size. {error}"
+                ) from None
+            restarts += 1
+            log.warning("A worker failed. Restart %d of %d, from the last snapshot.", restarts, compute.restarts)
+
+
+def ship_encoder(folder: Path) -> Shipment:
+    return Shipment.of({_ENCODER: folder})
+
+
+def encoder_folder(encoder: Encoder) -> Path:
     """Loading it here downloads it, so that workers need no hub, and finds a mistake before any machine starts."""
     Backbone.load(encoder.model, encoder.max_length)
     return Path(cached_file(encoder.model, "config.json", local_files_only=True)).parent
 
 
-def _attempt(config: dict[str, Any], cpus: int) -> Outcome:
-    compute, stages = config["plan"].job.compute, config["stages"]
+@contextmanager
+def records_folder(stages: Path | Location) -> Iterator[Path]:
+    """For Ray's own records. Workers never write there, but can tell by it that they share the stages' disk."""
+    with tempfile.TemporaryDirectory(prefix="ray-", dir=stages if isinstance(stages, Path) else None) as records:
+        yield Path(records)
+
+
+def _attempt(order: Order, cpus: int) -> Any:
+    compute = order.plan.job.compute
     resources = {"CPU": cpus, "GPU": int(compute.gpu)}
     scaling = ScalingConfig(num_workers=compute.workers, use_gpu=compute.gpu, resources_per_worker=resources)
-    # Ray Train keeps its records here. Workers never write there, but can tell by it that they share the stages' disk.
-    with tempfile.TemporaryDirectory(prefix="ray-", dir=stages if isinstance(stages, Path) else None) as records:
+    with records_folder(order.stages) as records:
         trainer = TorchTrainer(
             _work,
-            train_loop_config=config | {"records": Path(records)},
+            train_loop_config={"order": order, "records": records},
             torch_config=TorchConfig(timeout_s=_PATIENCE_SECONDS),
             scaling_config=scaling,
-            run_config=RunConfig(storage_path=records, worker_runtime_env={"env_vars": _gloo_interface()}),
+            run_config=RunConfig(storage_path=str(records), worker_runtime_env={"env_vars": _gloo_interface()}),
         )
         return trainer.fit().return_value
 
 
-def _work(config: dict[str, Any]) -> Outcome:
-    if isinstance(config["stages"], Path) and not config["records"].exists():
+def _work(config: dict[str, Any]) -> Any:
+    order = config["order"]
+    require_sight(order.stages, config["records"])
+    if get_context().get_world_rank() == 0:
+        send_logs(order.queue)
+    return order.carry_out()
+
+
+def require_sight(stages: Path | Location, records: Path) -> None:
+    if isinstance(stages, Path) and not records.exists():
         raise ClinstsError(
-            f"The worker on {ray.util.get_node_ip_address()} cannot see {config['stages']}. On a cluster, --stages "
+            f"The worker on {ray.util.get_node_ip_address()} cannot see {stages}. On a cluster, --stages "
             "must be on storage that every node shares, such as s3:// or a network mount."
         )
-    if get_context().get_world_rank() == 0:
-        project = logging.getLogger("clinsts")
-        project.addHandler(QueueHandler(config["queue"]))
-        project.setLevel(logging.INFO)
-    return run_job(replace(config["plan"], encoder=config["encoder"].unpack() / _ENCODER), config["stages"])
+
+
+def send_logs(queue: Queue) -> None:
+    project = logging.getLogger("clinsts")
+    project.handlers = [QueueHandler(queue)]
+    project.setLevel(logging.INFO)
 
 
 def _raise_mendable(error: WorkerGroupError) -> None:
@@ -103,7 +145,7 @@ def _raise_mendable(error: WorkerGroupError) -> None:
             raise failure from None
 
 
-def _warn_if_short(compute: Compute, cpus: int) -> None:
+def warn_if_short(compute: Compute, cpus: int) -> None:
     for kind, wanted in {"CPU": cpus * compute.workers, "GPU": compute.gpu * compute.workers}.items():
         if (present := ray.cluster_resources().get(kind, 0)) < wanted:
             log.warning("The job needs %d %ss and the cluster has %d. Waiting for it to grow.", wanted, kind, present)
@@ -122,7 +164,7 @@ class _Relay(logging.Handler):
 
 
 @contextmanager
-def _forwarded_logs() -> Iterator[Queue]:
+def forwarded_logs() -> Iterator[Queue]:
     """A queue whose log records appear here. Ray would forward all that workers print, or nothing."""
     queue = Queue(
         actor_options={"num_cpus": 0, "label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}

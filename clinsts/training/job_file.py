@@ -29,6 +29,10 @@ Settings = TypeVar("Settings", bound=Section)
 
 
 def read_settings(path: Path, kind: type[Settings]) -> Settings:
+    return check_settings(read_values(path), kind, path, f"{path} is not a valid job")
+
+
+def read_values(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             values = yaml.load(file, _Loader)
@@ -36,10 +40,15 @@ def read_settings(path: Path, kind: type[Settings]) -> Settings:
         raise ClinstsError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(values, dict):
         raise ClinstsError(f"{path} holds no settings. It needs lines of 'key: value', as the files in jobs/ have.")
+    return values
+
+
+def check_settings(values: dict[str, Any], kind: type[Settings], path: Path, complaint: str) -> Settings:
+    """Relative paths in `values` start at the folder of `path`."""
     try:
         return kind.model_validate(values, context=path.resolve().parent)
     except ValidationError as error:
-        raise ClinstsError("\n  ".join([f"{path} is not a valid job:", *map(_describe, error.errors())])) from None
+        raise ClinstsError("\n  ".join([f"{complaint}:", *map(_describe, error.errors())])) from None
 
 
 class _Loader(yaml.SafeLoader):

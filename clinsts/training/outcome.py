@@ -2,10 +2,10 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from tensorboardX import SummaryWriter
@@ -15,6 +15,7 @@ from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
 from clinsts.training.archive import Archive
 from clinsts.training.batches import Example
+from clinsts.training.job import Compute
 from clinsts.training.metrics import evaluate
 from clinsts.training.pipeline import Iteration, Pipeline
 from clinsts.training.plan import Plan
@@ -49,27 +50,38 @@ class Outcome:
         return replace(self, chosen=replace(self.chosen, members=members, graph=graph), stages=archive.root)
 
 
+class Choice(NamedTuple):
+    iterations: list[Iteration]
+    holdout: list[dict[str, float]]
+    chosen: Iteration
+
+
 def run_job(plan: Plan, stages: Path | Location) -> Outcome:
     """In this process alone, or as one of a torch process group."""
-    compute = plan.job.compute
+    with open_stages(stages, job_workers(plan.job.compute)) as store:
+        pipeline = Pipeline(plan, store)
+        iterations, holdout, chosen = choose_iteration(pipeline, pipeline.iterations())
+        _record_for_tensorboard(store, holdout)
+        dev = _dev_figures(pipeline, iterations[0], chosen)
+        return Outcome(chosen, pipeline.final_blend(chosen), holdout, dev, store.root)
+
+
+def job_workers(compute: Compute) -> Workers:
     if compute.gpu:
         require_gpus(1)
     device = torch.device("cuda", torch.cuda.current_device()) if compute.gpu else torch.device("cpu")
-    with open_stages(stages, Workers(device, compute.mixed_precision)) as store:
-        return _run(Pipeline(plan, store))
+    return Workers(device, compute.mixed_precision)
 
 
-def _run(pipeline: Pipeline) -> Outcome:
+def choose_iteration(pipeline: Pipeline, offered: Iterable[Iteration]) -> Choice:
     iterations, holdout = [], []
-    for iteration in pipeline.iterations():
+    for iteration in offered:
         iterations.append(iteration)
         holdout.append(pipeline.holdout_pearson(iteration))
         if figures := ", ".join(f"{name} {value:.3f}" for name, value in holdout[-1].items()):
             log.info("Iteration %d, Pearson on the holdout: %s", iteration.number, figures)
-    _record_for_tensorboard(pipeline.store, holdout)
     chosen = max(iterations, key=lambda iteration: holdout[iteration.number].get("final", -math.inf))
-    dev = _dev_figures(pipeline, iterations[0], chosen)
-    return Outcome(chosen, pipeline.final_blend(chosen), holdout, dev, pipeline.store.root)
+    return Choice(iterations, holdout, chosen)
 
 
 def require_gpus(count: int) -> None:

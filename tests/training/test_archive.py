@@ -6,7 +6,7 @@ import tempfile
 import pytest
 from safetensors.numpy import load_file
 
-from clinsts.cli.train import _beside
+from clinsts.cli.train import beside
 from clinsts.cluster.train import train
 from clinsts.errors import ClinstsError
 from clinsts.training.progress import Progress
@@ -50,4 +50,4 @@ def test_a_missing_encoder_is_named_before_a_cluster_is_asked_for(make_job, tmp_
 
 
 def test_stages_go_beside_a_uri_and_keep_its_settings():
-    assert _beside("s3://hospital/scorer/?region=eu-west-2") == "s3://hospital/scorer-stages?region=eu-west-2"
+    assert beside("s3://hospital/scorer/?region=eu-west-2") == "s3://hospital/scorer-stages?region=eu-west-2"
