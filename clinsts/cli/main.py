@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clinsts.cli import augment, dedup, extract, mine, ontology, score, serve, train
+from clinsts.cli import ablate, augment, dedup, extract, mine, ontology, score, serve, train
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
@@ -17,6 +17,7 @@ app.command()(extract.extract)
 app.command()(mine.mine)
 app.command()(augment.augment)
 app.command()(train.train)
+app.command()(ablate.ablate)
 app.command()(score.score)
 app.command()(score.evaluate)
 app.command()(score.download_models)

@@ -1,0 +1,38 @@
+"""Whether two rows differ by more than the luck of the dev pairs and the seeds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_RESAMPLES = 2000
+
+
+class Difference(NamedTuple):
+    mean: float
+    low: float
+    high: float
+    """With `low`, a seeded 95% percentile interval."""
+
+
+def paired_difference(
+    first: Sequence[Sequence[float]], second: Sequence[Sequence[float]], gold: Sequence[float]
+) -> Difference:
+    """The first's Pearson less the second's, as a mean over seeds. Both hold scores by seed, then by pair.
+
+    Each resample draws pairs and seeds with replacement, the same for both sides.
+    """
+    scores, truth = np.array([first, second], dtype=float), np.array(gold, dtype=float)
+    _, seeds, pairs = scores.shape
+
+    def difference(scores: np.ndarray, truth: np.ndarray) -> float:
+        x, y = scores - scores.mean(axis=-1, keepdims=True), truth - truth.mean()
+        with np.errstate(invalid="ignore", divide="ignore"):
+            pearson = (x * y).sum(axis=-1) / (np.linalg.norm(x, axis=-1) * np.linalg.norm(y))
+        return float((pearson[0] - pearson[1]).mean())
+
+    random = np.random.default_rng(0)
+    draws = ((random.integers(seeds, size=seeds), random.integers(pairs, size=pairs)) for _ in range(_RESAMPLES))
+    defined = [d for s, p in draws if np.isfinite(d := difference(scores[:, s][..., p], truth[p]))]
+    low, high = np.percentile(defined or [np.nan], [2.5, 97.5])
+    return Difference(difference(scores, truth), float(low), float(high))

@@ -1,0 +1,2 @@
+extends: ../n2c2/cotraining.yaml
+job: ../../zheng2022_open.yaml

@@ -1,0 +1,2 @@
+extends: ../n2c2/ensemble.yaml
+job: ../../li2021_open.yaml
