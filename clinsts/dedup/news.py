@@ -28,11 +28,11 @@ class News:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self._statements = statements
         self._subjects = [_subjects(statement) for statement in statements]
-        self._kept: list[int] = []
+        self._kept: list[tuple[int, int]] = []
         self._mentions: defaultdict[str, list[int]] = defaultdict(list)
         self._note_starts: list[int] = []
         self._units_kept: list[dict[int, int]] = []
-        self._present: set[int] = set()
+        self._present: list[set[int]] = []
         self._absent: dict[int, set[int]] = {}
         self._list_counts: dict[str, int] = {}
         self._streaks: dict[tuple[str, str], tuple[int, int]] = {}
@@ -40,15 +40,16 @@ class News:
     def open_note(self, statements: set[int]) -> None:
         self._note_starts.append(len(self._kept))
         self._units_kept.append({})
-        self._present, self._absent = statements, {}
+        self._present.append(statements)
+        self._absent = {}
 
     def keep(self, statement: int, unit: int) -> Source:
         position = len(self._kept)
         for subject in self._subjects[statement]:
             self._mentions[subject].append(position)
-        self._kept.append(statement)
+        self._kept.append((statement, len(self._present) - 1))
         self._units_kept[-1][statement] = unit
-        return Source(statement, len(self._note_starts) - 1, unit, self._list_counts)
+        return Source(statement, len(self._present) - 1, unit, self._list_counts)
 
     def close_list(self, kind: str, statements: Iterable[int]) -> None:
         """Records a whole list: which entries it had, and so which it left out."""
@@ -73,32 +74,37 @@ class News:
                 others += map(self._kept.__getitem__, mentions[first:])
         if len(others) > _LONGEST_SEARCH:
             return False
-        for other in others:
-            if self._same_subject(source.statement, other):
+        for other, note in others:
+            if self._same_subject(source.statement, other, note):
                 return False
         source.checked_until = len(self._kept)
         return True
 
-    def _followers_left_behind(self, source: Source) -> list[int]:
+    def _followers_left_behind(self, source: Source) -> list[tuple[int, int]]:
         """What followed the source in its own note is news too, unless the open note brings it along."""
         kept = self._units_kept[source.note]
         if source.note not in self._absent:
-            self._absent[source.note] = kept.keys() - self._present
+            self._absent[source.note] = kept.keys() - self._present[-1]
         absent = self._absent[source.note]
         if len(absent) > _LONGEST_SEARCH:
-            return list(islice(absent, _LONGEST_SEARCH + 1))
+            return [(other, source.note) for other in islice(absent, _LONGEST_SEARCH + 1)]
         subjects = self._subjects[source.statement]
         return [
-            other for other in absent if kept[other] > source.unit and not subjects.isdisjoint(self._subjects[other])
+            (other, source.note)
+            for other in absent
+            if kept[other] > source.unit and not subjects.isdisjoint(self._subjects[other])
         ]
 
-    def _same_subject(self, statement: int, other: int) -> bool:
+    def _same_subject(self, statement: int, other: int, others_note: int) -> bool:
         a, b = self._statements[statement], self._statements[other]
         shared = self._subjects[statement] & self._subjects[other]
         if statement == other or not shared:
             return False
+        is_other_drug = a.drugs and b.drugs and set(a.drugs).isdisjoint(b.drugs)
+        if is_other_drug and statement in self._present[others_note]:
+            return False  # The other drug stood beside this one, not in its place.
         if not shared.issubset(a.topic):
-            return True  # The same drug or field, or neither has a topic.
+            return True  # The same drug, frame or field, or neither has a topic.
         fewer, more = sorted((len(a.topic), len(b.topic)))
         # "No rash" is answered by any sentence on a rash, but a long sentence not by each short one that it contains.
         return len(shared) >= (0.5 if more <= 3 else 0.6) * fewer and (len(shared) > 1 or len(a.topic) <= 4)
@@ -119,6 +125,7 @@ def _subjects(statement: Statement) -> set[str]:
     subjects = set(statement.topic)
     if statement.drugs:
         subjects.update(f"drug {drug}" for drug in statement.drugs)
+        subjects.add(f"frame {statement.frame}")
     if statement.field_name is not None:
         subjects.add(f"field {statement.field_name}")
     return subjects or {""}

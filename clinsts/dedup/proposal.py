@@ -16,6 +16,8 @@ class Statement:
 
     topic: list[str]
     drugs: list[str]
+    frame: str
+    """The wording around its drugs."""
     field_name: int | None
     """For the value of a form field, a number that the field's other values share."""
     is_protected: bool
@@ -50,18 +52,21 @@ class Occurrence(NamedTuple):
 class Proposal:
     statements: list[Statement] = field(default_factory=list)
     notes: list[list[Occurrence]] = field(default_factory=list)
+    in_error: list[bool] = field(default_factory=list)
+    """For each note, whether its record or its own words say that it was entered in error."""
     pairs: list[Pair] = field(default_factory=list)
     """The rewordings for the models to confirm, in standard spelling."""
 
     def to_json(self) -> str:
         statements = [[getattr(statement, name) for name in Statement.__slots__] for statement in self.statements]
-        return json.dumps([statements, self.notes, self.pairs], separators=(",", ":"))
+        return json.dumps([statements, self.notes, self.in_error, self.pairs], separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        statements, notes, pairs = json.loads(text)
+        statements, notes, in_error, pairs = json.loads(text)
         return cls(
             [Statement(*values) for values in statements],
             [[Occurrence(*values) for values in note] for note in notes],
+            in_error,
             [Pair(*values) for values in pairs],
         )

@@ -1,5 +1,6 @@
 """Reads one patient's notes into statements, and links each new statement to its near copies."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ __all__ = ["Proposal", "propose"]
 
 _LONGEST_COMPARED = 1000
 """In characters. A longer unit goes only as an exact copy."""
+_CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒]")
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
@@ -34,6 +36,7 @@ class _Reading:
     mentions: list[Mention]
     side: str
     section: str
+    is_label: bool
     is_verbatim: bool
     context: int
     own_context: int | None = None
@@ -46,6 +49,8 @@ def propose(notes: Sequence[ChartNote], rules: Rules) -> Proposal:
     chart = _Chart(rules)
     for note in notes:
         chart.read(note.text)
+        lower = note.text.lower()
+        chart.proposal.in_error.append(note.in_error or any(map(lower.__contains__, rules.vocabulary.retractions)))
     return chart.proposal
 
 
@@ -96,17 +101,20 @@ class _Chart:
     def _add(self, unit: Unit, sentence: str, parent: Occurrence | None, context: int, is_field: bool) -> int:
         rules = self.rules
         mentions = rules.lexicon.find(sentence)
-        drugs, generic = [], sentence
+        drugs, generic, frame = [], sentence, ""
         if mentions:
             drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients})
             generic, _ = with_generic_names(sentence, mentions)
+            frame = exact_form(f"{sentence[: mentions[0].start]} _ {sentence[mentions[-1].end :]}")
         topic, side = rules.topics.read(generic)
         is_protected = (parent is not None and self._statements[parent.statement].is_protected) or (
             rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
         )
-        is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED
-        self._readings.append(_Reading(sentence, generic, mentions, side, unit.section, is_verbatim, context))
-        self._statements.append(Statement(sorted(topic), drugs, context if is_field else None, is_protected))
+        is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED or bool(_CHECKBOX.search(sentence))
+        self._readings.append(
+            _Reading(sentence, generic, mentions, side, unit.section, unit.is_label, is_verbatim, context)
+        )
+        self._statements.append(Statement(sorted(topic), drugs, frame, context if is_field else None, is_protected))
         return len(self._statements) - 1
 
     def _context_under(self, statement: int) -> int:
@@ -115,14 +123,15 @@ class _Chart:
             if self._is_exact or reading.is_verbatim:
                 name: Hashable = exact_form(reading.sentence).strip("#*: ")
             else:
-                name = reading.section or self._name(self._claim(statement))
+                name = reading.section or self._name(self._claim(statement), reading.is_label)
             key = (reading.context, name, self._statements[statement].is_protected)
             reading.own_context = self._contexts.setdefault(key, len(self._contexts))
         return reading.own_context
 
     @staticmethod
-    def _name(claim: Claim) -> Hashable:
-        return tuple(word for word in claim.plain if word not in "#*"), claim.tenses & {"past", "passive"}
+    def _name(claim: Claim, is_label: bool) -> Hashable:
+        words = claim.plain[:-1] if is_label and claim.plain[-1:] == ("-",) else claim.plain
+        return tuple(word for word in words if word not in "#*"), claim.tenses & {"past", "passive"}
 
     def _link(self, new: int) -> None:
         statement, near_copies = self._statements[new], self._near_copies[self._readings[new].context]

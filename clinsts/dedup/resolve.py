@@ -30,6 +30,7 @@ class _Chart:
         self.notes = notes
         self.units = proposal.notes
         self.statements = proposal.statements
+        self.in_error = proposal.in_error
         self.verdicts = verdicts
         self.news = News(proposal.statements)
         self.sources: dict[int, Source] = {}
@@ -55,7 +56,7 @@ class _Chart:
 
     def _decide(self, note: int) -> tuple[dict[int, _Decision], dict[int, _Decision]]:
         removals, changes = {}, {}
-        units, in_error = self.units[note], self.notes[note].in_error
+        units, in_error = self.units[note], self.in_error[note]
         present = {unit.statement for unit in units}
         self.news.open_note(present)
         list_kind, list_start = "", 0

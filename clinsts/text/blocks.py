@@ -11,13 +11,14 @@ FULL_LINE = range(50, 131)
 """Lengths at which a line without a full stop was probably wrapped."""
 
 LABEL = re.compile(r"[^\W\d_](?:[\w/&()'’,#-]* ){0,5}[\w/&()'’#-]*(?: ?:(?=\s)|(?<!\d):(?=[\w(+-]))\s*")
+DASH_LABEL = re.compile(r"[^\W\d_]+(?: [^\W\d_]+){0,2} [-–—] (?=[^\W\d_])")
 _LINE = re.compile(r"\S(?:[^\n\r\f\v\x85\u2028\u2029]*\S)?")
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\f\v\x85\u2028\u2029]")
 _MARKER = re.compile(
-    r"(?P<ordered>(?:#?\d{1,2}[.)]|\(\d{1,2}\)|#\d{1,2})\s+|\d{1,2}[.)](?=[A-Z][a-z])|#\.?(?=[^\W\d_])|#\.\s+)"
+    r"(?P<ordered>(?:#?\d{1,2}[.)]|\(\d{1,2}\)|#\d{1,2})\s+|\d{1,2}[.)](?=[A-Z][a-z])|#\.?(?=[^\W\d_])|#\.?\s+)"
     r"|(?P<lettered>\(?[a-z]\)\s+|[a-h]\.\s+(?=[A-Z]))"
     r"|(?P<bullet>(?:[•◦▪‣·●○■]|[-–—]{1,2}(?![->\d.])|\*(?!\*))\s*)"
-    r"|(?P<signed>(?=[-+]|\[[ xX]?\]|[☐☑☒]))"
+    r"|(?P<signed>(?=[-+]|\([-+]\)|\[[ xX]?\]|[☐☑☒]))"
 )
 _INLINE_ITEM = re.compile(r"(?<=\.)\s{1,4}(\d{1,2}[.)]\s{1,4})(?=[A-Z])")
 _CELL_GAP = re.compile(r"\||\t| {3}")
@@ -64,14 +65,17 @@ def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
     for match in _LINE.finditer(text):
         content = match[0]
         if not _ALPHANUMERIC.search(content) and len(content) > 3:
-            continue  # A ruled line. A shorter one, such as "++", may be a value.
+            # A ruled line. A shorter one, such as "++", may be a value.
+            if lines and _is_underlined(text, lines[-1], match.start()):
+                lines[-1].is_heading, lines[-1].end = True, match.end()
+                position = match.end()
+            continue
         gaps = _LINE_BREAK.split(text[position : match.start()])
         position = match.end()
         line = Block(match.start(), match.start(), position, len(gaps[-1].expandtabs(4)), "", len(gaps) > 2)
-        if (marker := _MARKER.match(content)) and marker.end() < len(content):
+        line.is_heading = _is_heading(content, vocabulary)
+        if not line.is_heading and (marker := _MARKER.match(content)) and marker.end() < len(content):
             line.marker, line.start = marker.lastgroup or "", line.start + marker.end()
-        else:
-            line.is_heading = _is_heading(content, vocabulary)
         lines.append(line)
     _mark_rows(text, lines)
     if any(text[line.lead] == "+" for line in lines):
@@ -82,10 +86,16 @@ def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
     return lines
 
 
+def _is_underlined(text: str, line: Block, rule_start: int) -> bool:
+    words = text[line.start : line.end]
+    is_name = len(words) <= 60 and words[-1] != "." and ":" not in words[:-1] and not _CELL_GAP.search(words)
+    return is_name and not line.marker and "\n" not in words and count_line_breaks(text[line.end : rule_start]) == 1
+
+
 def _is_heading(line: str, vocabulary: Vocabulary) -> bool:
     if len(line) > 60 or line[-1] in ".,;?":
         return False
-    if vocabulary.section(line):
+    if vocabulary.section(line) and not line.startswith(("- ", "* ")):
         return line[-1] == ":" or not line.islower()
     if ":" in line[:-1]:
         return False

@@ -45,6 +45,10 @@ class Outline:
             parent = self.problem
             self._items.append((-1, "subheading", unit))
             return parent
+        if unit - 1 == self._title != NO_PARENT:
+            # A title with a subheading right under it is one itself.
+            self.open_subheading(self._title, follows_heading=False)
+            follows_heading = True
         # Subheadings in a row nest, and together replace as many as they are.
         if follows_heading and self._run_length:
             run = self._subheadings[-self._run_length :]

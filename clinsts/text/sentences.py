@@ -45,4 +45,6 @@ def _ends_sentence(before: list[str], after: str, uncased: bool, vocabulary: Voc
     next_word = WORD.match(after)
     if not next_word or after[next_word.end() :].startswith("."):
         return False
+    if last in vocabulary.closing and next_word[0].istitle() and len(next_word[0]) > 2:
+        return True
     return next_word[0].lower() in vocabulary.openers and (after[0].isupper() or len(last) > 3)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from clinsts.text.blocks import LABEL, Block, split_blocks
+from clinsts.text.blocks import DASH_LABEL, LABEL, Block, split_blocks
 from clinsts.text.outline import NO_PARENT, Outline
 from clinsts.text.sentences import split_sentences
 from clinsts.text.vocabulary import WORD, Vocabulary, default_vocabulary
@@ -93,6 +93,8 @@ class _Reader:
             lead = block.lead if is_first else start
             sentence = self.text[start:end]
             label = LABEL.match(self.text, start, min(end - 1, start + 80)) if ":" in sentence else None
+            if is_first and not label and not block.marker:
+                label = DASH_LABEL.match(self.text, start, end)
             if label:
                 # A later label may be a sibling of the first or part of it, so it depends on the first sentence.
                 scope = self._add_label(block, lead, label, scope if is_first else first_sentence)

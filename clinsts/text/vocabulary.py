@@ -39,7 +39,8 @@ class Vocabulary:
     def __init__(self, site_folder: Path | None = None) -> None:
         lists = read_lists("clinsts.text", "structure.txt", site_folder)
         self.prefixes = lists["prefix"]
-        self.shortened = lists["shortened"]
+        self.closing = lists["closing"]
+        self.shortened = lists["shortened"] | self.closing
         self.abbreviated = self.prefixes | self.shortened
         self.openers = lists["opener"]
         self.lettered = lists["lettered"]
@@ -53,6 +54,7 @@ class Vocabulary:
             phrase.split()[-1] + stop for phrase in lists["leaning"] for stop in (*".,;:)", "")
         )
         self.answers = lists["answer"]
+        self.retractions = lists["retraction"]
         self.relatives = lists["relative"]
         self._sections: dict[str, Section] = {}
         for role, name, spellings in read_rows("clinsts.text", "sections.txt", 3, site_folder):
@@ -62,7 +64,7 @@ class Vocabulary:
                 self._sections[spelling.lower()] = Section(name.lower(), role)
 
     def section(self, heading: str) -> Section | None:
-        return self._sections.get(" ".join(heading.lower().strip("#*_=[]: \t").split()))
+        return self._sections.get(" ".join(heading.lower().strip("#*_=~-[]: \t\r\n").split()))
 
 
 @cache

@@ -66,6 +66,19 @@ STAYS_WHOLE = {
     "a list of doses": ["Medications administered:\n- heparin 5000 units"] * 2,
     "a procedure done": ["Paracentesis was performed at the bedside."] * 2,
     "a source entered in error": [ChartNote("wrong", "He has a pacemaker.", True), "He has a pacemaker."],
+    "a source that says it is in error": [
+        "Wrong patient, please disregard.\nHe has a pacemaker.",
+        "He has a pacemaker.",
+    ],
+    "a drug returns after another took its place": [
+        f"Continue {drug} 25 mg." for drug in ("losartan", "atenolol", "losartan")
+    ],
+    "another problem, by a hash and a colon": [
+        "# Gout: Stable now. Recheck soon.",
+        "# Anemia: Stable now. Recheck soon.",
+    ],
+    "another part, above a subheading": ["Shoulder\nInspection:\nNo swelling.", "Elbow\nInspection:\nNo swelling."],
+    "a tick moves": ["Catheter: [x] Yes [ ] No", "Catheter: [ ] Yes [x] No"],
     "a note entered in error": ["He has a pacemaker.", ChartNote("wrong", "He has a pacemaker.", True)],
     "a repeat within one note": ["Wound is dry. Sutures are out. Wound is dry."],
 }
@@ -102,6 +115,19 @@ CONDENSED = {
     "a renumbered list": (
         ["PMH:\n1. Gout\n2. Asthma", "PMH:\n1. Anemia\n2. Gout\n3. Asthma"],
         "PMH:\n1. Anemia",
+    ),
+    "a sentence ends after a unit": (
+        ["Continue donepezil 10 mg. Driving was discussed.", "Continue donepezil 10 mg. Arrange an aide."],
+        "Arrange an aide.",
+    ),
+    "a new drug in a list is no news of the others": (
+        ["MEDS:\n- aspirin 81 mg by mouth", "MEDS:\n- digoxin 81 mg by mouth\n- aspirin 81 mg by mouth"],
+        "MEDS:\n- digoxin 81 mg by mouth",
+    ),
+    "signs in brackets start items": (["(-) fever\n(-) rash", "(+) fever\n(-) rash"], "(+) fever"),
+    "an underlined heading goes with its line": (
+        ["Diet\n====\nLow salt.\n\nGait\n====\nSlow.", "Diet\n====\nLow salt.\n\nGait\n====\nUses a cane."],
+        "Gait\n====\nUses a cane.",
     ),
     "a dated procedure is history": (["Appendectomy was performed in 1998."] * 2, ""),
     "protection ends with its section": (

@@ -22,6 +22,7 @@ EQUIVALENT = [
     ("Ice for 10 to 15 minutes.", "Ice for 10 - 15 mins"),
     ("Sleep has been poor for more than a month.", "Sleep has been poor for >1 mo."),
     ("There is no swelling of the ankles.", "No swelling of ankles."),
+    ("Medical reasoning: She is doing well.", "MEDICAL REASONING - she is doing well"),
     ("A splint was applied.", "Splint applied."),
     ("Cough began 3/7 ago; review in 2/52.", "Cough began three days ago; review in two weeks."),
     ("Fusion at L4-L5 on 03-04-2019.", "Fusion at L4-5 on 3/4/2019."),
@@ -33,6 +34,7 @@ REWORDED = [
     ("If the rash spreads, call the office.", "Contact the clinic if the rash spreads."),
     ("Neck pain eased after an ACDF.", "Neck pain eased after an anterior cervical discectomy and fusion."),
     ("She denies trouble swallowing.", "She reports no dysphagia."),
+    ("He denies numbness of the hands.", "His hands are not numb."),
     ("I advised him to stop smoking.", "I told him to quit smoking."),
 ]
 CHANGED = {
@@ -83,6 +85,7 @@ CHANGED = {
         ("He had non-operative treatment.", "He was treated operatively."),
         ("Negative fever, some sneezing.", "Some fever, negative sneezing."),
         ("She has been in the boot.", "She has been out of the boot."),
+        ("He is dizzy and is not tired.", "He is not dizzy and is tired."),
         ("Blood type O-", "Blood type O"),
         ("Tumor is HER2+.", "Tumor is HER2-."),
     ],
@@ -93,6 +96,8 @@ CHANGED = {
         ("Stage I ulcer of the heel.", "Stage ulcer of the heel."),
         ("She will have an EGD.", "She will have an ERCP."),
         ("Tender at the costovertebral angle.", "Tender at the CVA."),
+        ("Follow up with Dr. Aaaa in cardiology.", "Follow up with Dr. Bbbb in cardiology."),
+        ("Pain with resisted pronation.", "Pain with resisted supination."),
         ("Followed for multiple sclerosis.", "Followed for MS."),
     ],
     "tense": [

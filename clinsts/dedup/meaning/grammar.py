@@ -34,6 +34,8 @@ class Grammar:
             opens_clause = before in (",", "and") and word in self._lists["clause start"]
             if index in negations:
                 polarity = Polarity.NEGATED
+                if word in self._lists["negation after"]:
+                    self._doubt_subject(words, polarities)
             elif opens_clause or word in self._lists["clause end"] or (before, word) == ("no", ","):
                 polarity = Polarity.AFFIRMED
             elif polarity is Polarity.NEGATED and word in self._lists["clause turn"] and index - 1 not in negations:
@@ -43,6 +45,15 @@ class Grammar:
             polarities.append(polarity)
             before = word
         return polarities
+
+    def _doubt_subject(self, words: Tokens, polarities: list[Polarity]) -> None:
+        """Lets "his hands are not numb" agree with "no numbness of the hands"."""
+        for index in reversed(range(len(polarities))):
+            opens_clause = words[index] == "and" and words[index + 1] in (*self._lists["clause start"], "not")
+            ends_clause = opens_clause or words[index] == "," or words[index] in self._lists["clause end"]
+            if ends_clause or polarities[index] is not Polarity.AFFIRMED:
+                return
+            polarities[index] = Polarity.UNSURE
 
     def plain_words(self, words: Tokens, polarities: Sequence[Polarity]) -> Iterator[str]:
         """The words without fillers and punctuation, marked where a negation reaches."""

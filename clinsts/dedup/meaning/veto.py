@@ -15,6 +15,7 @@ MOST_UNLISTED_WORDS = 3
 
 _GENDERS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
 _SUBJECTS = {"he": "patient", "she": "patient", "patient": "patient", "i": "clinician", "we": "clinician"}
+_VERB_WITHIN = 6
 _PASTS = frozenset(("past", "passive"))
 
 
@@ -74,9 +75,12 @@ class Veto:
             endings = {other.ending for other in a.counterparts(term, b)}
             if endings and endings <= {"verb", "s"}:
                 return True
-        is_past = "past" in a.tenses or any(term.stem not in self._states for term in pasts)
         # Far into a sentence, a word in -ed is more likely an adjective than its verb.
-        return is_past and "perfect" not in b.tenses and all(term.ending != "ed" for term in b.terms[:6])
+        has_past_verb = any(term.stem not in self._states and term in a.terms[:_VERB_WITHIN] for term in pasts)
+        # "Labs were normal" may be written "Labs normal", but "She was on warfarin" not "On warfarin".
+        has_past_state = "past" in a.tenses and (_subject(a) or "had" in a.words or "did" in a.words or b.tenses)
+        could_be_past = "perfect" in b.tenses or any(term.ending == "ed" for term in b.terms[:_VERB_WITHIN])
+        return bool(has_past_verb or has_past_state) and not could_be_past
 
     def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
         pasts = (term for term in a.terms if term.ending == "ed" and term.stem not in self._reporting)
@@ -153,6 +157,8 @@ def _by_unmatched_words(a: Claim, b: Claim) -> Likeness:
     ours, theirs = (
         [term for term in x.terms if term.weight and not x.counterparts(term, y)] for x, y in ((a, b), (b, a))
     )
+    if all(any(term.weight is Weight.UNLISTED for term in terms) for terms in (ours, theirs)):
+        return Likeness.CHANGED  # One unknown word for another is how "inguinal" becomes "femoral".
     weights = Counter(term.weight for term in ours + theirs)
     if weights[Weight.EVERYDAY] > MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > MOST_UNLISTED_WORDS:
         return Likeness.CHANGED
