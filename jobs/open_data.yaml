@@ -11,21 +11,21 @@ ontology: starter
 
 teacher:
   train: $CLINSTS_DATA/stsb/train.csv
-  steps: 280
+  epochs: 1
   batch_size: 16
   learning_rate: 3.0e-5
 eda:
-  factor: 4
+  factor: 5
 student:
   epochs: 1
   batch_size: 16
 ensemble:
   kind: checkpoints
   size: 4
-  every: 20
+  every: 30
 graph: {}
 cotraining:
   iterations: 1
-  steps: 16
+  steps: 24
   batch_size: 16
   learning_rate: 5.0e-6

@@ -27,6 +27,7 @@ SCHEMA = pa.schema(
         "per_day": pa.float64(),
         "as_needed": pa.bool_(),
         "duration": pa.float64(),
+        "dose_unit": pa.string(),
     }
 )
 _PIECE_BYTES = 8 << 20

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from clinsts.dedup.meaning.claims import Claim
 from clinsts.dedup.meaning.shorthand import spell_out
 from clinsts.dedup.meaning.veto import Likeness
-from clinsts.dedup.meaning.wording import as_prose, with_generic_names
+from clinsts.dedup.meaning.wording import for_the_models, with_generic_names
 from clinsts.dedup.near_copies import NearCopies
 from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Pair, Proposal, Statement
 from clinsts.dedup.rules import Rules
@@ -151,7 +151,7 @@ class _Chart:
         pair = EQUIVALENT
         if likeness is not Likeness.EQUIVALENT:
             pair, (a, b) = len(self.proposal.pairs), self._claims(old, new)
-            self.proposal.pairs.append(Pair(as_prose(a.words), as_prose(b.words), likeness is Likeness.DOUBTFUL))
+            self.proposal.pairs.append(Pair(*for_the_models(a.words, b.words), likeness is Likeness.DOUBTFUL))
         later.matches.append((old, pair))
         earlier.matches.append((new, pair))
 

@@ -82,15 +82,15 @@ def _usual_senses(folder: Path) -> dict[str, _Synset | None]:
     }
     senses = {}
     for word, counts in uses.items():
-        [((part, number), count)] = counts.most_common(1)
-        is_usual = count > 1 and count >= _MIN_SENSE_SHARE * counts.total()
+        [((part, number), seen)] = counts.most_common(1)
+        is_usual = seen > 1 and seen >= _MIN_SENSE_SHARE * counts.total()
         senses[word] = synsets.get((word, part, number)) if is_usual else None
     return senses
 
 
 def _clinical_words(folder: Path) -> set[str]:
     """The words with any clinical sense, however rare elsewhere: in a note, "discharge" and "culture" have it."""
-    words = set()
+    words: set[str] = set()
     for part in set(_PARTS_OF_SPEECH.values()):
         for line in _lines(folder / f"data.{part}"):
             _, lexicographer_file, _, word_count, rest = line.split(" ", 4)

@@ -77,7 +77,7 @@ def test_extract_writes_a_row_a_medication_with_offsets_into_the_note(clinsts, t
     assert list(lipitor.items()) == [
         *{"note_id": "007", "start": 11, "end": 18, "mention": "Lipitor", "ingredients": ["atorvastatin"]}.items(),
         *{"rxcui": "83367", "strength": 20, "unit": "mg", "dose": 2, "form": "tablet", "route": "oral"}.items(),
-        *{"per_day": 2, "as_needed": True, "duration": 10}.items(),
+        *{"per_day": 2, "as_needed": True, "duration": 10, "dose_unit": "tablet"}.items(),
     ]
     assert (text[aspirin["start"] : aspirin["end"]], aspirin["strength"]) == ("aspirin", None)
 

@@ -29,7 +29,8 @@ class Grammar:
 
     def polarities(self, words: Tokens) -> list[Polarity]:
         negations = {index for start, end, _ in self._negations.occurrences(words) for index in range(start, end)}
-        polarities, polarity, before = [], Polarity.AFFIRMED, ""
+        polarities: list[Polarity] = []
+        polarity, before = Polarity.AFFIRMED, ""
         for index, word in enumerate(words):
             opens_clause = before in (",", "and") and word in self._lists["clause start"]
             if index in negations:

@@ -16,7 +16,8 @@ def spell_out(wording: Wording, other: Wording) -> Wording:
     for word in wording.words:
         is_unknown = word in wording.shorthand and word not in other.words and word[0] not in taken
         readings = set(_long_forms(word, wording.words, other.words)) if is_unknown else set()
-        words += max(readings, key=len) if readings else (word,)
+        reading = max(sorted(readings), key=len, default=(word,))
+        words += reading
     return wording._replace(words=tuple(words))
 
 

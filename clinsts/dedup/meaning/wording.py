@@ -13,6 +13,7 @@ from clinsts.text.tokens import Phrases, Tokens
 _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?=/ \d)|(?<=\d /) ")
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
+_SUBJECTS = (("the", "patient"), ("patient",), ("he",), ("she",))
 _SIDES = {"r": "right", "l": "left"}
 
 
@@ -72,14 +73,28 @@ class WordingReader:
                 words[index] = _SIDES[word]
 
 
-def as_prose(words: Tokens) -> str:
-    """The models know few abbreviations and brands, so they get the standard spelling."""
+def for_the_models(a: Tokens, b: Tokens) -> tuple[str, str]:
+    """Both sentences in standard spelling, since the models know few abbreviations and brands."""
+    bare_a, bare_b = _without_subject(a), _without_subject(b)
+    if (bare_a == a) != (bare_b == b):
+        # A model does not know that "Denies pain" is said of the patient.
+        a, b = bare_a, bare_b
+    return _as_prose(a), _as_prose(b)
+
+
+def _without_subject(words: Tokens) -> Tokens:
+    subject = next((subject for subject in _SUBJECTS if words[: len(subject)] == subject), ())
+    return words[len(subject) :]
+
+
+def _as_prose(words: Tokens) -> str:
     text = _SPACE_BEFORE_PUNCTUATION.sub("", " ".join("I" if word == "i" else word for word in words))
     return text[:1].upper() + text[1:] + "."
 
 
 def with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, frozenset[tuple[str, str]]]:
-    pieces, brands, position = [], set(), 0
+    pieces: list[str] = []
+    brands, position = set(), 0
     names: dict[tuple[str, ...], str] = {}
     for mention in mentions:
         name, gap = sentence[mention.start : mention.end].lower(), sentence[position : mention.start]
