@@ -25,7 +25,7 @@ OBJECT_STORE_BYTES = 1 << 30
 """The cap on the object store of a Ray that we start. Beyond it Ray spills to its private folder."""
 
 _FOLDER_PREFIX = "clinsts-ray-"
-_LONGEST_TEMP_PATH = 16  # Ray's sockets lie 87 characters deeper, and a socket's path may have 103.
+_LONGEST_TEMP_PATH = 14  # Ray's sockets lie 89 characters deeper, and a socket's path may have 103.
 _CONNECT_SECONDS = 10
 # Cloud credentials, Ray's token, the installed ontology and `pip install --user` packages.
 _KEPT_FROM_HOME = (".aws", ".azure", ".config", ".local", ".ray")
@@ -40,6 +40,8 @@ def ray_session(address: str | None, *, cpus: int | None = None) -> Iterator[str
     """
     with ExitStack() as stack:
         if not ray.is_initialized():
+            # Ray Data's driver gathers usage figures too, and asks whatever listens on port 9090 for some.
+            stack.enter_context(_variable("RAY_DATA_USAGE_DISABLED", "1"))
             if address is None or address == "local":
                 _start(stack, cpus)
             else:
@@ -85,7 +87,7 @@ def _start(stack: ExitStack, cpus: int | None) -> None:
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level=logging.ERROR,
-                _temp_dir=str(folder),
+                _temp_dir=str(folder / "r"),  # Ray opens its own folder to all users; the one around it is shut
             )
         except Exception as error:  # Ray raises nothing narrower when a busy machine makes its start time out
             raise ClinstsError(
@@ -139,13 +141,25 @@ def _token(folder: Path) -> Iterator[None]:
         yield
         return
     (folder / "token").write_text(secrets.token_hex(32))
-    os.environ["RAY_AUTH_TOKEN_PATH"] = str(folder / "token")
-    loader.reset_cache()
+    try:
+        with _variable("RAY_AUTH_TOKEN_PATH", str(folder / "token")):
+            loader.reset_cache()
+            yield
+    finally:
+        loader.reset_cache()
+
+
+@contextmanager
+def _variable(name: str, value: str) -> Iterator[None]:
+    """Unlike `patch.dict`, leaves alone what the caller does to other variables meanwhile."""
+    earlier = os.environ.get(name)
+    os.environ[name] = value
     try:
         yield
     finally:
-        os.environ.pop("RAY_AUTH_TOKEN_PATH", None)
-        loader.reset_cache()
+        os.environ.pop(name, None)
+        if earlier is not None:
+            os.environ[name] = earlier
 
 
 @contextmanager

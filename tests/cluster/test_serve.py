@@ -159,7 +159,7 @@ def test_no_request_fails_through_rollouts_scaling_and_a_killed_replica(bundles,
         assert listening_beyond_loopback(processes) == []
         Client(url).post("/score", json={"pairs": [[REWORDED[0]]]})
         ray_folder = Path(re.search(r"/[\w/]+/clinsts-ray-\w+", " ".join(processes[1].cmdline()))[0])
-        logs = [command.log, *(log for log in ray_folder.glob("session_latest/logs/**/*") if log.is_file())]
+        logs = [command.log, *(log for log in ray_folder.glob("*/session_latest/logs/**/*") if log.is_file())]
         assert len(logs) > 10 and [log for log in logs if b"cough" in log.read_bytes()] == []
 
         os.killpg(command.process.pid, signal.SIGINT)

@@ -73,6 +73,7 @@ def test_a_whole_run_talks_to_this_machine_alone_and_leaves_no_files(clinsts, tm
     assert read_summary(tmp_path / "out")["counts"]["spans_by_kind"]["semantic"] == 1
     addresses = {ip_address(found.removeprefix("::ffff:")) for found in ADDRESS.findall(trace.read_text())}
     assert {address.is_loopback for address in addresses} == {True}, addresses
+    assert "htons(9090)" not in trace.read_text()  # where Ray Data looks for a Prometheus
     assert "htons(53)" not in trace.read_text()  # a resolver on loopback would pass a look-up on
     (folder,) = set(re.findall(r'mkdir\("([^"]*/clinsts-ray-[^/"]+)"', trace.read_text()))
     assert not Path(folder).exists()

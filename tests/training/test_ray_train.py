@@ -26,7 +26,7 @@ LI_ALONE = {"teacher": None, "eda": None, "ensemble": None, "graph": None, "cotr
 def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tmp_path, caplog):
     # Two workers split a batch of 7 unevenly, and a batch of 1 leaves one of them with nothing.
     schedules = {
-        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.001},
+        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.003},
         "cotraining": {"iterations": 1, "steps": 3, "batch_size": 1, "learning_rate": 0.001},
     }
     job = make_job(**schedules, teacher=None, compute=TWO_WORKERS)
