@@ -13,6 +13,9 @@ backbone:
   max_length: 128
 student:
   epochs: 200
+ensemble:
+  kind: single
+  size: 1  # keeps one checkpoint of each run
 graph:
   alpha: 0.5  # the paper's local graph has alpha 0.2 and beta 0
   beta: 0.5

@@ -77,9 +77,12 @@ class Results:
 
     def pairs(self) -> Table:
         """Zheng et al.'s figure 5, before co-training: from the pairs that suit the backbone to those that do not."""
-        table = []
+        table, shown = [], []
         for name, (run, *_) in self._whole_jobs():
             scores = run.dev[self.dev]
+            if (start := (scores.backbone[0], scores.graph[0])) in shown:  # the rows part only in co-training
+                continue
+            shown.append(start)
             columns = enumerate(zip(scores.gold, scores.backbone[0], scores.graph[0], strict=True), start=1)
             found = [(abs(b - y) - abs(g - y), pair, y, b, g) for pair, (y, b, g) in columns if g is not None]
             for lead, pair, gold, backbone, graph in sorted(found):

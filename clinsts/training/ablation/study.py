@@ -80,8 +80,13 @@ class Study(Section):
         """`rows`, or one for each combination in `sweep`. Empty for a search, which has yet to find its rows."""
         if not self.sweep:
             return self.rows
-        combinations = (dict(zip(self.sweep, values, strict=True)) for values in product(*self.sweep.values()))
-        return {describe(changes): Row(set=changes) for changes in combinations}
+        rows: dict[str, Row] = {}
+        for values in product(*self.sweep.values()):
+            changes, earlier = dict(zip(self.sweep, values, strict=True)), list(rows)
+            # Along one key a peak shows only as a rise and then a fall, so a row also meets the one before it.
+            against = earlier[:1] + (earlier[1:][-1:] if len(self.sweep) == 1 else [])
+            rows.setdefault(describe(changes), Row(set=changes, against=against))
+        return rows
 
 
 def describe(changes: Changes) -> str:

@@ -1,4 +1,4 @@
-# Two runs for each seed, one for each graph, give all six rows and both figures.
+# Two runs for each seed, one for each graph, give the paper's six rows and both figures. A third is a control.
 title: Co-training and its baselines (Zheng et al., table I, figures 5 and 6)
 job: ../../zheng2022.yaml
 rows:
@@ -21,6 +21,8 @@ rows:
     against: [Backbone, Ensemble (local GCN)]
     paper: 0.50
   Backbone + medical GCN:
-    against: [Backbone, Kades graph, Ensemble (medical GCN), Backbone + local GCN]
+    against: [Backbone, Kades graph, Ensemble (medical GCN), Backbone + local GCN, "Backbone, trained on"]
     paper: 0.55
+  Backbone, trained on:  # co-training's extra epochs of the gold pairs, without the graph's scores
+    set: {cotraining.gamma_backbone: 0}
 figures: [pairs, iterations]

@@ -82,7 +82,7 @@ def test_a_difference_uses_only_the_seeds_that_both_rows_finished():
 
 def test_pairs_run_from_the_backbones_best_to_the_graphs():
     measured = run(0, [4, 2, 3, 1], gold=[1, 2, 3, 4], graph=[1, None, 5, 1.1])
-    table = Results("dev", {"a": Row()}, {"a": [measured]}).pairs()
+    table = Results("dev", {"a": Row(), "same start": Row()}, {"a": [measured], "same start": [measured]}).pairs()
     assert [(row["pair"], row["closer"]) for row in table] == [(3, "backbone"), (4, "alike"), (1, "graph")]
 
 

@@ -20,7 +20,7 @@ SIZES = {
     "teacher": (2, 2),
     "ensemble": (4, 4),
     "backbone": (2, 2),
-    "cotraining": (6, 2),
+    "cotraining": (7, 3),
     "beta": (11, 11),
     "class_edges": (4, 2),
     "unseen_drugs": (7, 3),
@@ -65,6 +65,8 @@ def test_the_rows_are_the_papers(folder, data_folders):
     graphs = {name: (job.graph.alpha, job.graph.beta) for name, job in jobs_of(f"{folder}/cotraining").items()}
     assert graphs["Backbone + local GCN"] == graphs["Ensemble (local GCN)"] == (0.2, 0)
     assert graphs["Backbone + medical GCN"] == graphs["Ensemble (medical GCN)"] == (0.5, 0.5)
+    *_, cotrained, control = jobs_of(f"{folder}/cotraining").values()
+    assert control.cotraining == cotrained.cotraining.model_copy(update={"gamma_backbone": 0})
     betas = [job.graph.beta for job in jobs_of(f"{folder}/beta").values()]
     assert (betas[0], betas[-1]) == (0, 1) and {0.2, 0.5} < set(betas)
 
@@ -108,6 +110,14 @@ def test_a_path_starts_at_the_file_that_gives_it(write_study, tmp_path):
     design = Design.read(tmp_path / "child.yaml")
     assert design.base.path == parent.with_name("job.yaml") and list(design.rows) == ["a", "b"]
     assert [job.seed for job in design.jobs({})] == [0, 1]
+
+
+def test_a_sweep_of_one_key_compares_each_value_with_the_first_and_the_one_before(make_design):
+    rows = make_design(sweep={"graph.beta": [0, 0.2, 0.5, 0.5, 1]}).rows
+    compared = [[rows[name].set["graph.beta"] for name in row.against] for row in rows.values()]
+    assert compared == [[], [0], [0, 0.2], [0, 0.5]]
+    first, *others = (grid := make_design(sweep={"graph.beta": [0, 1], "graph.alpha": [0, 1]}).rows)
+    assert [grid[name].against for name in others] == [[first]] * 3
 
 
 def test_a_longer_search_starts_with_the_same_candidates(make_design):
