@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli.options import Address, Overwrite
-from clinsts.cli.train import Stages, beside
+from clinsts.cli.options import Overwrite
+from clinsts.cli.train import Address, Stages, beside
 from clinsts.errors import ClinstsError
 
 log = logging.getLogger(__name__)

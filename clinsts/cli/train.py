@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli.options import Address, Overwrite
+from clinsts.cli.options import Overwrite
 
 log = logging.getLogger(__name__)
 
+Address = Annotated[
+    str | None, typer.Option("--address", envvar="RAY_ADDRESS", help="A Ray cluster. Default: this machine.")
+]
 Stages = Annotated[
     str | None,
     typer.Option("--stages", help="A folder or URI for finished stages, which jobs may share. Default: OUT-stages."),

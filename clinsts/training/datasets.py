@@ -1,5 +1,6 @@
 """Reads, checks and splits a job's pairs. It happens once, before any worker starts, and travels to each."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,9 +17,11 @@ from clinsts.training.batches import Example
 from clinsts.training.eda import Augmenter
 from clinsts.training.job import Job, PairFile
 from clinsts.training.keys import digest
+from clinsts.training.metrics import FEWEST_PAIRS
+
+log = logging.getLogger(__name__)
 
 TEST_SPLIT = "test split"
-_FEWEST_PAIRS = 3  # for a correlation
 
 
 @dataclass(frozen=True)
@@ -54,24 +57,25 @@ def read_datasets(job: Job, ontology: Ontology) -> Datasets:
     dev = dict(zip(_names(job.data.dev), (clinical(file, "data.dev") for file in job.data.dev), strict=True))
     if job.data.test_split:
         dev[TEST_SPLIT] = test
-    for name, examples in {
-        "data.train": train,
-        **({"data.holdout": holdout} if job.data.holdout else {}),
-        **dev,
-    }.items():
-        if len(examples) < _FEWEST_PAIRS:
-            kind = "pairs of tablet sentences" if drugs else "pairs"
-            raise ClinstsError(f"{name} comes to {len(examples)} {kind}, and needs {_FEWEST_PAIRS}. Give it more.")
+    used = {"data.train": train} | ({"data.holdout": holdout} if job.data.holdout else {}) | dev
+    for name, examples in used.items():
+        _require_enough(name, examples, "pairs of tablet sentences" if drugs else "pairs")
+    _warn_of_overlap(train + holdout, dev)
     unlabelled = [pair for file in job.data.unlabelled for pair in reader.unlabelled(file) if wanted(pair)]
-    teacher, teacher_dev = (job.teacher.train, job.teacher.dev) if job.teacher else ([], [])
+    teacher, teacher_dev = [], []
+    if job.teacher:
+        teacher = [example for file in job.teacher.train for example in reader.labelled(file, "teacher.train")]
+        teacher_dev = [example for file in job.teacher.dev for example in reader.labelled(file, "teacher.dev")]
+    if teacher_dev:
+        _require_enough("teacher.dev", teacher_dev, "pairs")
     return Datasets(
         train=train,
         augmented=_augmented(train, job, ontology),
         holdout=holdout,
         unlabelled=unlabelled + [example.pair for example in test],
         dev=dev,
-        teacher=[example for file in teacher for example in reader.labelled(file, "teacher.train")],
-        teacher_dev=[example for file in teacher_dev for example in reader.labelled(file, "teacher.dev")],
+        teacher=teacher,
+        teacher_dev=teacher_dev,
         hashes=reader.hashes,
     )
 
@@ -84,6 +88,18 @@ def split(files: Sequence[list[Example]], share: float) -> tuple[list[list[Examp
         chosen.update(pairs[: round(share * len(pairs))])
     kept = [[example for example in examples if canonical(example.pair) not in chosen] for examples in files]
     return kept, [example for examples in files for example in examples if canonical(example.pair) in chosen]
+
+
+def _require_enough(name: str, examples: Sequence[Example], kind: str) -> None:
+    if len(examples) < FEWEST_PAIRS:
+        raise ClinstsError(f"{name} comes to {len(examples)} {kind}, and needs {FEWEST_PAIRS}. Give it more.")
+
+
+def _warn_of_overlap(labelled: Sequence[Example], dev: dict[str, list[Example]]) -> None:
+    known = {canonical(example.pair) for example in labelled}
+    for name, examples in dev.items():
+        if count := sum(canonical(example.pair) in known for example in examples):
+            log.warning("%s has %d pair(s) that are in data.train too, which flatters its figures.", name, count)
 
 
 def _augmented(train: list[Example], job: Job, ontology: Ontology) -> list[Example]:

@@ -1,5 +1,6 @@
 """The backbone's training loop. The same code runs alone and on each data-parallel worker."""
 
+import logging
 import math
 import random
 import time
@@ -21,6 +22,8 @@ from clinsts.training.metrics import pearson
 from clinsts.training.progress import Progress
 from clinsts.training.snapshot import restore_snapshot, save_snapshot
 from clinsts.training.workers import Workers
+
+log = logging.getLogger(__name__)
 
 SNAPSHOT = "snapshot.safetensors"
 WEIGHT_DECAY = 0.01
@@ -80,7 +83,10 @@ def fine_tune(
         done, curve = saved["step"], saved["curve"]
         scaler.load_state_dict(saved["scaler"])
     parallel = workers.parallel(model)
-    batches = sorted_batches(backbone.lengths([e.pair for e in run.examples]), schedule.batch_size, run.seed)
+    lengths = backbone.lengths([e.pair for e in run.examples])
+    if workers.leads and (cut := lengths.count(backbone.tokenizer.model_max_length)):
+        log.warning("%s: %d of %d pairs reach backbone.max_length, and are cut there.", folder.name, cut, len(lengths))
+    batches = sorted_batches(lengths, schedule.batch_size, run.seed)
     last_snapshot = time.monotonic()
 
     with Progress(folder, run.steps, done, workers) as progress:

@@ -7,7 +7,6 @@ from itertools import pairwise, product
 import networkx
 import numpy as np
 from scipy.optimize import least_squares
-from sklearn.svm import SVR
 
 from clinsts.models.drug_pairs import DrugPair, FeatureScale
 from clinsts.models.graph import Matrix
@@ -72,6 +71,8 @@ class KadesBaseline:
     def __init__(
         self, graph: KadesGraph, pairs: Sequence[DrugPair], text: Sequence[float], gold: Sequence[float]
     ) -> None:
+        from sklearn.svm import SVR  # it takes seconds to import, and most jobs have no baselines
+
         self._graph = graph
         self._regression = SVR().fit(np.column_stack([graph.score(pairs), text]), gold)
 

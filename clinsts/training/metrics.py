@@ -1,6 +1,6 @@
 """Agreement between predicted and gold scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from clinsts.errors import ClinstsError
 
-_RESAMPLES = 2000
-_MIN_PAIRS = 3
+RESAMPLES = 2000
+FEWEST_PAIRS = 3  # for a correlation
 
 
 class Metrics(NamedTuple):
@@ -30,23 +30,28 @@ def pearson(first: ArrayLike, second: ArrayLike) -> float:
     return float(np.corrcoef(x, y)[0, 1])
 
 
+def percentile_interval(resampled: Iterable[float]) -> tuple[float, float]:
+    """The middle 95% of the values that are defined."""
+    low, high = np.percentile([value for value in resampled if np.isfinite(value)] or [np.nan], [2.5, 97.5])
+    return float(low), float(high)
+
+
 def evaluate(predicted: Sequence[float], gold: Sequence[float]) -> Metrics:
     from scipy.stats import rankdata
 
     if len(predicted) != len(gold):
         raise ClinstsError(f"There are {len(predicted)} scores but {len(gold)} gold scores; each pair needs one.")
-    if len(gold) < _MIN_PAIRS:
-        raise ClinstsError(f"A correlation needs at least {_MIN_PAIRS} labelled pairs; found {len(gold)}.")
+    if len(gold) < FEWEST_PAIRS:
+        raise ClinstsError(f"A correlation needs at least {FEWEST_PAIRS} labelled pairs; found {len(gold)}.")
     x, y = np.asarray(predicted, dtype=float), np.asarray(gold, dtype=float)
     random = np.random.default_rng(0)
-    samples = (random.integers(len(x), size=len(x)) for _ in range(_RESAMPLES))
-    defined = [r for sample in samples if not np.isnan(r := pearson(x[sample], y[sample]))]
-    low, high = np.percentile(defined or [np.nan], [2.5, 97.5])
+    samples = (random.integers(len(x), size=len(x)) for _ in range(RESAMPLES))
+    low, high = percentile_interval(pearson(x[sample], y[sample]) for sample in samples)
     return Metrics(
         pairs=len(x),
         pearson=pearson(x, y),
-        pearson_low=float(low),
-        pearson_high=float(high),
+        pearson_low=low,
+        pearson_high=high,
         spearman=pearson(rankdata(x), rankdata(y)),
         mse=float(np.mean((x - y) ** 2)),
     )

@@ -14,6 +14,7 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
 from clinsts.training.archive import Archive
+from clinsts.training.baselines import Baselines
 from clinsts.training.batches import Example
 from clinsts.training.job import Compute
 from clinsts.training.metrics import evaluate
@@ -93,11 +94,7 @@ def require_gpus(count: int) -> None:
 
 def _dev_figures(pipeline: Pipeline, student: Iteration, chosen: Iteration) -> dict[str, dict[str, Figures]]:
     job, data = pipeline.plan.job, pipeline.plan.data
-    baselines = None
-    if job.graph and job.graph.baselines:
-        from clinsts.training.baselines import Baselines  # scikit-learn takes seconds to import
-
-        baselines = Baselines(pipeline, student)
+    baselines = Baselines(pipeline, student)
     figures = {}
     if data.teacher_dev:
         scores = pipeline.text.scores([pipeline.text.teacher()], [example.pair for example in data.teacher_dev])
@@ -107,7 +104,7 @@ def _dev_figures(pipeline: Pipeline, student: Iteration, chosen: Iteration) -> d
         models = {"bundle": both.joined(pipeline.final_blend(chosen))}
         if job.graph and job.graph.blend:
             models["its text score"] = both.joined(Blend())
-        models |= baselines.scores(examples) if baselines else {}
+        models |= baselines.scores(examples)
         figures[name] = {model: _figures(scores, examples) for model, scores in models.items()}
     return figures
 

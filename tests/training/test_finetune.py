@@ -50,6 +50,11 @@ def test_the_rate_warms_up_and_decays():
     )
 
 
+def test_pairs_that_are_cut_are_counted(tiny_encoder, alone, tmp_path, caplog):
+    fine_tune(Backbone.load(tiny_encoder, 14), plan(1), tmp_path, alone, snapshot_seconds=300)
+    assert "1 of 3 pairs reach backbone.max_length" in caplog.text
+
+
 def test_the_backbone_learns_its_pairs_in_both_orders(tiny_encoder, alone, tmp_path):
     backbone = load(tiny_encoder)
     curve = fine_tune(backbone, plan(60, validate_every=30), tmp_path, alone, snapshot_seconds=300)

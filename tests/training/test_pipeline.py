@@ -162,6 +162,20 @@ def test_data_that_cannot_train_is_refused_before_any_work(make_job, tmp_path, r
         Plan.read(make_job(data={"train": str(tmp_path / "pairs.tsv")}, cotraining=None, eda=None))
 
 
+def test_a_teachers_dev_file_is_checked_before_any_work(make_job, tmp_path):
+    (dev := tmp_path / "dev.tsv").write_text("He is well.\tHe feels fine.\t4")
+    with pytest.raises(ClinstsError, match=r"teacher\.dev comes to 1 pairs"):
+        Plan.read(make_job(teacher={"train": str(dev), "dev": str(dev), "steps": 1}, eda=None))
+
+
+def test_dev_pairs_that_training_sees_are_counted(make_job, tmp_path, caplog):
+    (tmp_path / "train.tsv").write_text("\n".join(f"Seen {n} times.\tNot seen.\t1" for n in range(40)))
+    (tmp_path / "dev.tsv").write_text("\n".join(f"Not seen.\tSeen {n} times.\t1" for n in range(38, 45)))
+    data = {name: str(tmp_path / f"{name}.tsv") for name in ("train", "dev")}
+    Plan.read(make_job(data=data, graph=None, cotraining=None, eda=None))
+    assert "dev.tsv has 2 pair(s) that are in data.train" in caplog.text
+
+
 def test_a_gpu_job_without_one_says_so(plan, stages, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     with pytest.raises(ClinstsError, match="needs 1 GPU"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_RESAMPLES = 2000
+from clinsts.training.metrics import RESAMPLES, percentile_interval
 
 
 class Difference(NamedTuple):
@@ -32,7 +32,6 @@ def paired_difference(
         return float((pearson[0] - pearson[1]).mean())
 
     random = np.random.default_rng(0)
-    draws = ((random.integers(seeds, size=seeds), random.integers(pairs, size=pairs)) for _ in range(_RESAMPLES))
-    defined = [d for s, p in draws if np.isfinite(d := difference(scores[:, s][..., p], truth[p]))]
-    low, high = np.percentile(defined or [np.nan], [2.5, 97.5])
-    return Difference(difference(scores, truth), float(low), float(high))
+    draws = ((random.integers(seeds, size=seeds), random.integers(pairs, size=pairs)) for _ in range(RESAMPLES))
+    low, high = percentile_interval(difference(scores[:, s][..., p], truth[p]) for s, p in draws)
+    return Difference(difference(scores, truth), low, high)

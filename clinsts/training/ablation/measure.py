@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
+from clinsts.training.baselines import Baselines
 from clinsts.training.batches import Example
 from clinsts.training.outcome import choose_iteration, job_workers
 from clinsts.training.pipeline import Pipeline
@@ -47,11 +48,8 @@ def measure(plan: Plan, stages: Path | Location, *, student_only: bool = False) 
         store = _TimedStore(shared.root, shared.workers, shared.archive)
         pipeline = Pipeline(plan, store)
         choice = choose_iteration(pipeline, islice(pipeline.iterations(), 1 if student_only else None))
-        student, baselines = choice.iterations[0], None
-        if plan.job.graph and plan.job.graph.baselines and plan.data.dev:
-            from clinsts.training.baselines import Baselines  # scikit-learn takes seconds to import
-
-            baselines = Baselines(pipeline, student)
+        student = choice.iterations[0]
+        baselines = Baselines(pipeline, student)
 
         def read(examples: Sequence[Example]) -> DevScores:
             rounds = [pipeline.scores(iteration, examples) for iteration in choice.iterations]
@@ -61,7 +59,7 @@ def measure(plan: Plan, stages: Path | Location, *, student_only: bool = False) 
             }
             return DevScores(
                 gold=rounds[0].gold,
-                scores=scores | (baselines.scores(examples) if baselines else {}),
+                scores=scores | baselines.scores(examples),
                 backbone=[both.joined(Blend()) for both in rounds],
                 graph=[[drug.score if drug else None for drug in both.drugs] for both in rounds],
             )

@@ -10,8 +10,7 @@ from clinsts.ontology import Ontology
 from clinsts.training.batches import Example
 from clinsts.training.datasets import Datasets
 from clinsts.training.keys import digest
-
-_FEWEST_PAIRS = 3  # for a correlation
+from clinsts.training.metrics import FEWEST_PAIRS
 
 
 def withhold_drugs(data: Datasets, ontology: Ontology, share: float) -> Datasets:
@@ -24,9 +23,9 @@ def withhold_drugs(data: Datasets, ontology: Ontology, share: float) -> Datasets
 
     def kept(name: str, examples: Sequence[Example], *, unseen: bool = False) -> list[Example]:
         found = [example for example in examples if names_one(example.pair) == unseen]
-        if examples and len(found) < _FEWEST_PAIRS:
+        if examples and len(found) < FEWEST_PAIRS:
             raise ClinstsError(
-                f"With unseen_drugs: {share}, {name} comes to {len(found)} pairs, and needs {_FEWEST_PAIRS}. "
+                f"With unseen_drugs: {share}, {name} comes to {len(found)} pairs, and needs {FEWEST_PAIRS}. "
                 f"{'Raise' if unseen else 'Lower'} that share."
             )
         return found
