@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from clinsts.dedup.deduplicator import CondensedNote, condense_chart
 from clinsts.dedup.judge import Judge, Verdict
@@ -35,6 +36,8 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
+NOTE_REQUESTS = 16
+"""The most for /dedup and /extract together. They can be slow, and must leave a replica room for scores."""
 # A CPU runs each pair alone, so there a large batch would only keep its first pairs waiting.
 _CPU_BATCH, _GPU_BATCH = 8, 256
 _TRIAL = [("Take aspirin 81 mg daily.", "She takes ibuprofen 400 mg twice a day.")]
@@ -45,7 +48,9 @@ class Settings(BaseModel, extra="forbid", frozen=True):
 
     model: Path | None = None
     ontology: str | Path | None = None
-    word_lists: Path | None = None
+    word_lists: Path | None = Field(
+        default_factory=lambda: Path(folder) if (folder := os.environ.get("CLINSTS_WORD_LISTS")) else None
+    )
     models_dir: Path | None = None
     device: Literal["cpu", "cuda"] | None = None
 
@@ -90,7 +95,7 @@ class Worker:
         self._explanations: Batcher[Pair, Explanation] = batched(scorer.explain)
         judge = _load_judge(scorer, settings.models_dir, device)
         self._verdicts: Batcher[Rewording, Verdict] | None = batched(judge.judge) if judge else None
-        self._pairs, self._charts, self._extractions = _Allowance(4 * LIMITS.pairs), _Allowance(16), _Allowance(32)
+        self._pairs, self._note_requests = _Allowance(4 * LIMITS.pairs), _Allowance(NOTE_REQUESTS)
         self._info = Info(
             version=version("clinsts"),
             model=scorer.version,
@@ -121,13 +126,13 @@ class Worker:
             return await self._explanations.run(pairs)
 
     async def extract(self, texts: Sequence[str]) -> list[list[Medication]]:
-        with self._extractions.take(1):
+        with self._note_requests.take(1):
             return [await _run(self._extract_thread, self._extractor.extract, text) for text in texts]
 
     async def deduplicate(self, chart: Sequence[ChartNote], level: Level, protect: bool) -> list[CondensedNote]:
         if level not in self._info.levels:
             raise Refusal(422, f"level: this server lacks the entailment model that {level} needs; use equivalent")
-        with self._charts.take(1):
+        with self._note_requests.take(1):
             proposal = await _run(self._chart_thread, lambda: propose(chart, self._rules(level, protect)))
             verdicts = await self._verdicts.run(proposal.pairs) if self._verdicts else []
             return await _run(self._chart_thread, lambda: condense_chart(chart, resolve(chart, proposal, verdicts)))

@@ -14,6 +14,7 @@ from clinsts.service.gateway import create_app
 from clinsts.service.guard import read_token
 from clinsts.service.limits import LIMITS
 from clinsts.service.refusals import Refusal, overloaded
+from clinsts.service.worker import NOTE_REQUESTS
 from tests.service.servers import Client, running
 
 PRIVATE = "Jane Doe has gout."
@@ -122,6 +123,16 @@ def test_work_past_the_allowance_is_refused_until_there_is_room(worker):
     refused, later = asyncio.run(flood())
     assert isinstance(refused, Refusal) and refused.status == 429
     assert len(later) == LIMITS.pairs
+
+
+def test_requests_with_notes_leave_room_for_scores(worker):
+    async def flood():
+        calls = [worker.call("extract", ["Aspirin 81 mg daily."]) for _ in range(NOTE_REQUESTS + 1)]
+        return [reply.result for reply in await asyncio.gather(*calls, worker.call("predict", [("same", "same")]))]
+
+    *accepted, refused, [prediction] = asyncio.run(flood())
+    assert [found.strength for [[found]] in accepted] == [81] * NOTE_REQUESTS
+    assert (refused.status, prediction.score) == (429, 5)
 
 
 def test_a_fault_is_logged_without_its_message(client, monkeypatch, caplog):

@@ -95,6 +95,11 @@ def test_health_info_and_metrics(client, scorer):
     assert ("clinsts_requests_total", "other", "404") in after
 
 
+def test_a_serve_config_finds_the_sites_word_lists_as_the_command_does(monkeypatch):
+    monkeypatch.setenv("CLINSTS_WORD_LISTS", "/site")
+    assert (Settings().word_lists, Settings(word_lists="/own").word_lists) == (Path("/site"), Path("/own"))
+
+
 def test_a_bundle_serves_its_spread_without_the_pretrained_models(tmp_path):
     bundle = write_tiny_bundle(tmp_path / "bundle", members=2)
     with running(create_app(Worker(Settings(model=bundle, models_dir=tmp_path, device="cpu")).call)) as url:
