@@ -6,7 +6,7 @@ metadata:
   name: clinsts
 spec:
   serveConfigV2: |
-    proxy_location: EveryNode  # KubeRay counts a worker as ready only if it has a proxy
+    proxy_location: EveryNode  # that has a replica; KubeRay sends requests only to pods with a proxy
     http_options:
       host: 0.0.0.0
       port: 8000

@@ -1,7 +1,7 @@
 """What can be checked of the cluster's files with no cloud, Docker or Kubernetes."""
 
-import re
 import shlex
+from pathlib import Path
 
 import pytest
 import ray
@@ -14,6 +14,9 @@ from ray.scripts.scripts import start
 from ray.serve.schema import ServeDeploySchema
 
 from clinsts.cli.main import app
+from clinsts.training.ablation.design import Design
+from clinsts.training.job import Job
+from clinsts.training.job_file import read_settings
 from tests.deploy.documented import ROOT, submissions
 
 
@@ -76,13 +79,16 @@ def test_cloud_nodes_are_private_and_gpus_start_on_demand():
     assert kinds["gpu"]["resources"]["GPU"] and kinds["gpu"]["min_workers"] == 0 < kinds["gpu"]["max_workers"]
 
 
-@pytest.mark.parametrize("name", ["dedup", "extract", "augment", "train"])
+@pytest.mark.parametrize("name", ["dedup", "extract", "augment", "train", "ablate"])
 def test_a_documented_submission_is_a_valid_command(name, monkeypatch):
     options = parse(submit, submissions()[name][3:])
     if options["runtime_env"]:
         monkeypatch.chdir(ROOT / read(options["runtime_env"])["working_dir"])
-        job_file = (ROOT / "jobs" / options["entrypoint"][2]).read_text()
-        assert set(re.findall(r"\$(\w+)", job_file)) <= set(read(options["runtime_env"])["env_vars"])
+        for variable, value in read(options["runtime_env"])["env_vars"].items():
+            monkeypatch.setenv(variable, value)
+        path = Path(options["entrypoint"][2])
+        job = Design.read(path).base.job() if name == "ablate" else read_settings(path, Job)
+        assert all(file.pairs.startswith("s3://") for file in job.data.train + job.data.dev + job.data.unlabelled)
     assert parse_clinsts(options["entrypoint"])["out"].startswith("s3://")
 
 
