@@ -20,8 +20,11 @@ _LASTING = re.compile(rf"(?:{cue('lasting')}|×)\s*\Z", re.IGNORECASE)
 _DATING = re.compile(rf"[ -]{cue('dating')}(?! (?:meals|food|eating|breakfast|bed))", re.IGNORECASE)
 _LEADS_TO_AMOUNT = re.compile(rf"(?:{cue('link after')}|{cue('taking')}|{cue('change')}|[,:(=-])\s*\Z", re.IGNORECASE)
 _COUNTING = re.compile(rf"{cue('counting')} \Z", re.IGNORECASE)
+_NAME_IN_LIST = re.compile(r"(?:,| and) [A-Z][a-z]{3,} \Z")
+_COURSE = re.compile(r" (?:course|taper)\b", re.IGNORECASE)
 _OF_SOMETHING = re.compile(r" of \w", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"\s*(?:[,;\n]|\.(?!\d)|and\b|\Z)", re.IGNORECASE)
+_DRINK = re.compile(rf" (?:of )?{cue('drink')}", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"\s*(?:[,;\n]|\.(?!\d)|(?:and|for|up to)\b|\Z)", re.IGNORECASE)
 
 
 def phrases_after(text: str, name_end: int, phrases: Sequence[Phrase]) -> list[list[Phrase]]:
@@ -34,6 +37,8 @@ def phrases_after(text: str, name_end: int, phrases: Sequence[Phrase]) -> list[l
             continue
         *before_next_step, gap = _NEXT_STEP.split(text[position : phrase.start])
         if _is_past_scope(text, position, phrase) or _is_another_drugs_amount(text, gap, phrase):
+            break
+        if _names_unknown_drug(gap, phrase):
             break
         if before_next_step and not _is_linked(gap) and not _LASTING.search(gap):
             break
@@ -65,12 +70,18 @@ def phrases_before(text: str, name_start: int, leading: Sequence[Phrase]) -> lis
         return []
     words = text[leading[-1].end : name_start].lower().split()
     if "of" in words or "course" in words:
-        return [phrase for phrase in leading if phrase.kind not in ("number", "unit") or phrase.is_amount]
+        return [
+            phrase
+            for phrase in leading
+            if phrase.kind not in ("number", "unit") or phrase.is_amount or _can_precede_name(text, phrase)
+        ]
     return [phrase for phrase in leading if _can_precede_name(text, phrase)]
 
 
 def _can_precede_name(text: str, phrase: Phrase) -> bool:
     is_counted = _COUNTING.search(text, max(0, phrase.start - 10), phrase.start) is not None
+    if phrase.kind == "days":
+        return _COURSE.match(text, phrase.end) is not None
     if phrase.direction is None:
         return phrase.kind == "number" and is_counted and max(phrase.numbers) <= _MOST_BEFORE_NAME
     if phrase.kind in ("unit", "form"):
@@ -106,6 +117,12 @@ def _is_another_drugs_amount(text: str, gap: str, phrase: Phrase) -> bool:
     return bool(is_listed) and not _LEADS_TO_AMOUNT.search(gap) and not _is_linked(_AND.sub("", gap))
 
 
+def _names_unknown_drug(gap: str, phrase: Phrase) -> bool:
+    """In "aspirin daily, Unknownium prn", the aspirin is not as needed."""
+    found = _NAME_IN_LIST.search(gap)
+    return found is not None and phrase.kind != "form" and not _is_linked(_AND.sub("", found[0]))
+
+
 def _is_about_drug(text: str, gap: str, phrase: Phrase, following: Phrase | None) -> bool:
     """The likelier a phrase is to mean something else, the closer to the drug it has to be."""
     if _is_date(text, phrase):
@@ -113,9 +130,11 @@ def _is_about_drug(text: str, gap: str, phrase: Phrase, following: Phrase | None
     if phrase.kind == "days":
         return bool(_LASTING.search(gap)) or (_is_linked(gap) and not any(map(str.isalpha, gap)))
     if phrase.direction is None:
-        return _is_linked(gap) and _is_dose_or_strength(text, gap, phrase, following)
+        is_timed = following is not None and following.kind == "timing"  # "two in the morning and one at night"
+        is_linked = _is_linked(_AND.sub("", gap) if is_timed else gap)
+        return is_linked and _is_dose_or_strength(text, gap, phrase, following)
     if phrase.kind == "unit":
-        is_measure = phrase.direction.base in ("%", "ml") and not _is_linked(gap)
+        is_measure = phrase.direction.base in ("%", "ml") and (not _is_linked(gap) or _DRINK.match(text, phrase.end))
         return phrase.is_amount and not is_measure
     if phrase.kind == "timing":
         return _is_linked(_AND.sub("", gap)) or (phrase.direction.base == "night" and not phrase.direction.ambiguous)

@@ -22,20 +22,21 @@ from clinsts.ontology import Ontology, open_ontology
 _GROUP = "medications"
 _LABEL = "MEDICATION"
 _FORMAT = 1
+_DIRECTIONS = "directions.txt"
 
 
 class MedicationComponent:
-    def __init__(self, source: str | None) -> None:
-        self._source = source
+    def __init__(self, source: str | None, word_lists: str | None) -> None:
+        self._source, self._word_lists = source, word_lists
 
-    # Opened on first use: a saved pipeline brings its own ontology, and its config may name one that is elsewhere.
+    # Opened on first use: a saved pipeline brings its own files, and its config may name some that are elsewhere.
     @cached_property
     def _ontology(self) -> Ontology:
         return open_ontology(self._source).snapshot()
 
     @cached_property
     def _extractor(self) -> Extractor:
-        return Extractor(Lexicon(self._ontology))
+        return Extractor(Lexicon(self._ontology, self._word_lists))
 
     def __call__(self, doc: Doc) -> Doc:
         medications = self._extractor.extract(doc.text)
@@ -47,17 +48,26 @@ class MedicationComponent:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self._ontology.snapshot().save(Path(path))
+        own, saved = Path(self._word_lists or "") / _DIRECTIONS, Path(path) / _DIRECTIONS
+        if self._word_lists and own.is_file():
+            saved.write_bytes(own.read_bytes())
+        else:
+            saved.unlink(missing_ok=True)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "MedicationComponent":
-        self._ontology = open_ontology(str(path))
-        self._extractor = Extractor(Lexicon(self._ontology))
+        self._ontology, self._word_lists = open_ontology(str(path)), str(path)
+        self._extractor = Extractor(Lexicon(self._ontology, self._word_lists))
         return self
 
 
-@Language.factory("clinsts_medications", default_config={"ontology": None}, assigns=["doc.spans", "doc._.medications"])
-def make_component(nlp: Language, name: str, ontology: str | None) -> MedicationComponent:
-    """`ontology` is what `--ontology` takes. By default it is the installed release, else the starter formulary."""
-    return MedicationComponent(ontology)
+@Language.factory(
+    "clinsts_medications",
+    default_config={"ontology": None, "word_lists": None},
+    assigns=["doc.spans", "doc._.medications"],
+)
+def make_component(nlp: Language, name: str, ontology: str | None, word_lists: str | None) -> MedicationComponent:
+    """`ontology` and `word_lists` take what the flags of those names take."""
+    return MedicationComponent(ontology, word_lists)
 
 
 def _records(doc: Doc) -> list[dict[str, Any]]:

@@ -17,7 +17,8 @@ ANY_NUMBER = "#"
 _LISTED_NUMBERS = (*range(2, 13), 14, 15, 21, 24, 28, 30, 36, 48, 72, 90)
 _LISTED_RANGES = ((1, 2), (2, 3), (2, 4), (3, 4), (4, 6), (4, 8), (6, 8), (8, 12))
 _WORD_FOR = {number: word for word, number in NUMBER_WORDS.items()}
-_VALUE = re.compile(r"([\d.#]+(?:/[\d.#]+)*)? ?(.*)")
+_TERM = r"(?:\d*\.?\d+|#)"
+_VALUE = re.compile(rf"({_TERM}(?:/{_TERM})*)? ?(.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +48,8 @@ def direction_patterns(site_folder: Path | None = None) -> dict[str, Direction]:
         if kind not in KINDS:
             raise ClinstsError(f"directions.txt has the kind {kind!r}. Use one of {', '.join(KINDS)}.")
         formula, base = _VALUE.findall(value)[0]
+        if kind == "frequency" and base:
+            raise ClinstsError(f"directions.txt gives {meaning!r} the value {value!r}. Write intakes a day: 2, or 1/7.")
         for cell, is_ambiguous in ((plain, False), (ambiguous, True)):
             direction = Direction(kind, meaning, is_ambiguous, base or meaning, formula)
             for entry in split_cell(cell.lower()):

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 
 from clinsts.medications.cues import cue
-from clinsts.medications.phrases import Phrase, find_phrases
+from clinsts.medications.phrases import Phrase, PhraseFinder
 from clinsts.text.wordlists import read_rows, split_cell
 
 _REACH = 40  # characters read on either side of a name
@@ -33,7 +33,7 @@ def read_rules() -> dict[str, Rule]:
     return {name: Rule(rule) for rule, names in rows for name in split_cell(names)}
 
 
-def is_medication(rule: Rule, text: str, start: int, end: int, *, listed_with_drug: bool) -> bool:
+def is_medication(finder: PhraseFinder, rule: Rule, text: str, start: int, end: int, *, listed_with_drug: bool) -> bool:
     if _NOT_TAKEN.match(text, end):
         return False
     if rule is Rule.ALWAYS or (rule is Rule.IF_CAPITALISED and text[start].isupper()) or _TREATMENT.match(text, end):
@@ -41,23 +41,32 @@ def is_medication(rule: Rule, text: str, start: int, end: int, *, listed_with_dr
     before = max(0, start - _REACH)
     if _MEASURED_BEFORE.search(text, before, start):
         return False
-    if has_directions(text, end):
+    if has_directions(finder, text, end) or _has_bare_dose(finder, text, end):
         return True
     if _MEASURED_AFTER.match(text, end):
         return False
-    if _TAKING.search(text, before, start) or _has_dose_before(text, before, start):
+    if _TAKING.search(text, before, start) or _has_dose_before(finder, text, before, start):
         return True
     return listed_with_drug or (rule is Rule.UNLESS_MEASURED and not _TESTING.search(text, max(0, start - 80), start))
 
 
-def has_directions(text: str, position: int) -> bool:
+def has_directions(finder: PhraseFinder, text: str, position: int) -> bool:
     """Whether a dose or a direction comes next."""
-    phrases = find_phrases(text, position, position + _REACH)
+    phrases = finder.find(text, position, position + _REACH)
     return bool(phrases) and bool(_ADJOINING.fullmatch(text, position, phrases[0].start)) and _is_prescribed(phrases[0])
 
 
-def _has_dose_before(text: str, before: int, start: int) -> bool:
-    phrases = find_phrases(text, before, start)
+def _has_bare_dose(finder: PhraseFinder, text: str, position: int) -> bool:
+    """The 300 of "lithium 300 bid" is no laboratory value."""
+    match finder.find(text, position, position + _REACH):
+        case [Phrase(kind="number") as number, Phrase(kind="frequency" | "route") as direction, *_]:
+            gaps = text[position : number.start], text[number.end : direction.start]
+            return gaps == (" ", " ") and _is_prescribed(direction)
+    return False
+
+
+def _has_dose_before(finder: PhraseFinder, text: str, before: int, start: int) -> bool:
+    phrases = finder.find(text, before, start)
     if not phrases or (not _is_prescribed(phrases[-1]) and phrases[-1].kind != "route"):
         return False
     return text[phrases[-1].end : start] == (" " if phrases[-1].kind == "route" else " of ")

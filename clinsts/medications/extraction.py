@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from itertools import dropwhile, pairwise
 
 from clinsts.medications.attachment import count_leading, phrases_after, phrases_before
 from clinsts.medications.lexicon import Lexicon
-from clinsts.medications.phrases import Phrase, find_phrases
+from clinsts.medications.phrases import Phrase, PhraseFinder, built_in_finder
 from clinsts.medications.products import Product, find_products
 from clinsts.medications.regimen import Regimen, read_regimens
 
@@ -14,6 +15,7 @@ _REACH_AFTER = 400  # characters read after a name, enough for a long taper
 _REACH_BEFORE = 60
 _COORDINATED = re.compile(r",? (?:and|or|and/or|alternating with) |\s?/\s?", re.IGNORECASE)
 _PLAIN_CHARACTERS = str.maketrans("\u00a0\u2009\u202f\u2010\u2011\u2013\u2212", "   ----")
+_BOTH = re.compile(r"\bboth (?:taken |given )?\Z", re.IGNORECASE)
 _SHARED_KINDS = ("frequency", "timing", "as_needed", "days")
 
 
@@ -42,8 +44,9 @@ class Extractor:
         products = find_products(text, self._lexicon)
         if not products:
             return []
-        all_steps = list(_attach(text, products))
+        all_steps = list(_attach(self._lexicon.phrases, text, products))
         _share_directions(text, products, all_steps)
+        _share_with_both(text, all_steps)
         medications = []
         for product, steps in zip(products, all_steps, strict=True):
             first, *later = read_regimens(text, steps, is_combination=len(product.ingredients) > 1)
@@ -63,7 +66,7 @@ class Extractor:
 def read_directions(text: str) -> list[Regimen]:
     """The steps of directions that stand apart from their drug's name, as in a prescription's "sig" field."""
     text = _plain(text)
-    return read_regimens(text, phrases_after(text, 0, find_phrases(text, 0, _REACH_AFTER)))
+    return read_regimens(text, phrases_after(text, 0, built_in_finder().find(text, 0, _REACH_AFTER)))
 
 
 def _plain(text: str) -> str:
@@ -71,34 +74,34 @@ def _plain(text: str) -> str:
     return text if text.isascii() else text.translate(_PLAIN_CHARACTERS)
 
 
-def _attach(text: str, products: list[Product]) -> Iterator[list[list[Phrase]]]:
+def _attach(finder: PhraseFinder, text: str, products: list[Product]) -> Iterator[list[list[Phrase]]]:
     """The phrases about each product, by step."""
-    leading = _leading(text, None, products[0])
+    leading = _leading(finder, text, None, products[0])
     for product, following in zip(products, [*products[1:], None], strict=True):
-        next_leading = _leading(text, product, following) if following else []
+        next_leading = _leading(finder, text, product, following) if following else []
         limit = next_leading[0].start if next_leading else following.start if following else len(text)
-        phrases = _phrases_in(text, product, min(limit, product.end + _REACH_AFTER))
+        phrases = _phrases_in(finder, text, product, min(limit, product.end + _REACH_AFTER))
         steps = phrases_after(text, product.first_name_end, phrases)
         steps[0] += phrases_before(text, product.start, leading)
         yield steps
         leading = next_leading
 
 
-def _phrases_in(text: str, product: Product, limit: int) -> list[Phrase]:
+def _phrases_in(finder: PhraseFinder, text: str, product: Product, limit: int) -> list[Phrase]:
     """From the product's first name on. Its other names are phrases too, so that they break no link."""
     phrases, position = [], product.first_name_end
     for start, end in product.other_names:
-        phrases += [*find_phrases(text, position, start), Phrase("name", start, end)]
+        phrases += [*finder.find(text, position, start), Phrase("name", start, end)]
         position = end
-    return phrases + find_phrases(text, position, limit)
+    return phrases + finder.find(text, position, limit)
 
 
-def _leading(text: str, previous: Product | None, product: Product) -> list[Phrase]:
+def _leading(finder: PhraseFinder, text: str, previous: Product | None, product: Product) -> list[Phrase]:
     previous_end = previous.last_name_end if previous else None
     start = max(previous_end or 0, product.start - _REACH_BEFORE)
     if start > (previous_end or 0):  # begin between words, not inside a number
         start = max(start, text.find(" ", start, product.start))
-    phrases = find_phrases(text, start, product.start)
+    phrases = finder.find(text, start, product.start)
     return phrases[len(phrases) - count_leading(text, previous_end, product.start, phrases) :]
 
 
@@ -111,3 +114,10 @@ def _share_directions(text: str, products: list[Product], all_steps: list[list[l
             continue
         if not any(phrase.is_amount or phrase.kind == "number" for phrase in directions):
             all_steps[index][0] = [phrase for phrase in directions if phrase.kind in _SHARED_KINDS]
+
+
+def _share_with_both(text: str, all_steps: list[list[list[Phrase]]]) -> None:
+    """In "lisinopril 20 mg and metformin 1 g, both twice a day", the last drug's directions are the other's too."""
+    for [earlier, *_], [later, *_] in pairwise(all_steps):
+        shared = dropwhile(lambda phrase: not _BOTH.search(text, max(0, phrase.start - 12), phrase.start), later)
+        earlier += [phrase for phrase in shared if phrase.kind in (*_SHARED_KINDS, "route")]

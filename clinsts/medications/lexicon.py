@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
+from clinsts.errors import ClinstsError
 from clinsts.medications.doubtful import Rule, has_directions, is_medication, read_rules
+from clinsts.medications.phrases import PhraseFinder, built_in_finder
 from clinsts.ontology import DrugName, Ontology
 
 # Hyphens and spaces only separate tokens, so "B-12", "B 12" and "B12" are one name.
@@ -22,9 +25,15 @@ class Mention(NamedTuple):
 
 
 class Lexicon:
-    """An ontology's names, less those that are foods, laboratory tests or everyday words."""
+    """An ontology's names, less those that are foods, laboratory tests or everyday words, and the directions.
 
-    def __init__(self, ontology: Ontology) -> None:
+    `word_lists` is a site's folder, whose `directions.txt` adds to the built-in one.
+    """
+
+    def __init__(self, ontology: Ontology, word_lists: str | Path | None = None) -> None:
+        if word_lists and not Path(word_lists).is_dir():
+            raise ClinstsError(f"{word_lists} is not a folder of word lists. Give the one that holds directions.txt.")
+        self.phrases = PhraseFinder(Path(word_lists)) if word_lists else built_in_finder()
         rules = {_key(name): rule for name, rule in read_rules().items()}
         self._names: dict[str, tuple[DrugName, Rule]] = {}
         self._beginnings: set[str] = set()
@@ -62,7 +71,7 @@ class Lexicon:
             if names := list(self._names_at(text, start)):
                 resume, drug, rule = names[-1]
                 listed = bool(mentions and _LIST_SEPARATOR.fullmatch(text, mentions[-1].end, start))
-                if is_medication(rule, text, start, resume, listed_with_drug=listed):
+                if is_medication(self.phrases, rule, text, start, resume, listed_with_drug=listed):
                     mentions.append(Mention(start, resume, drug))
         return mentions
 
@@ -77,7 +86,7 @@ class Lexicon:
             if len(gap) > _WIDEST_GAP or "\n\n" in gap or (len(gap) > 1 and "-" in gap):
                 return
             # The 3 of "vitamin D 3 times a day", or of the next item in a list, is not part of a name.
-            if token[0][0].isdigit() and gap.isspace() and ("\n" in gap or has_directions(text, end)):
+            if token[0][0].isdigit() and gap.isspace() and ("\n" in gap or has_directions(self.phrases, text, end)):
                 return
             key, end = f"{key} {token[0].lower()}" if key else token[0].lower(), token.end()
             if key in self._names:

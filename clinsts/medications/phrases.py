@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -69,15 +70,87 @@ class _Token(NamedTuple):
     numbers: str | None = None
 
 
-def find_phrases(text: str, start: int, end: int) -> list[Phrase]:
-    tokens = _tokens(text, start, end)
-    phrases = []
-    index = 0
-    while tokens[index].key:
-        phrase, index = _one_period(tokens, index) or _direction(tokens, index) or _quantity(tokens, index)
-        if phrase:
-            phrases.append(phrase)
-    return phrases
+class PhraseFinder:
+    """Reads by the table of directions, with what a site's `directions.txt` in `site_folder` adds to it."""
+
+    def __init__(self, site_folder: Path | None = None) -> None:
+        patterns = direction_patterns(site_folder)
+        self.releases = tuple(word for word, entry in patterns.items() if entry.kind == "release" and word.isalpha())
+        # By tokens, then by the numbers that a spelling fixes, as "every 2 days" does and "every # days" does not.
+        # The beginning of a longer spelling has an entry too, which may be empty.
+        self._table: dict[tuple[str, ...], dict[tuple[float, ...], Direction]] = {}
+        for pattern, direction in patterns.items():
+            spelling = pattern.replace(ANY_NUMBER, "9")
+            keys: tuple[str, ...] = ()
+            numbers: tuple[float, ...] = ()
+            for token in _tokens(spelling, 0, len(spelling)):
+                if token.key:
+                    keys, numbers = (*keys, token.key), _numbers(token) or numbers
+                    self._table.setdefault(keys, {})
+            if keys:
+                self._table[keys][() if ANY_NUMBER in pattern else numbers] = direction
+
+    def find(self, text: str, start: int, end: int) -> list[Phrase]:
+        tokens = _tokens(text, start, end)
+        phrases = []
+        index = 0
+        while tokens[index].key:
+            phrase, index = (
+                _one_period(tokens, index) or self._direction(tokens, index) or self._quantity(tokens, index)
+            )
+            if phrase:
+                phrases.append(phrase)
+        return phrases
+
+    def _direction(self, tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
+        """The longest direction that starts at this token, and the index after it."""
+        keys: tuple[str, ...] = ()
+        numbers: tuple[float, ...] = ()
+        longest = None
+        for index in range(first, len(tokens)):
+            token = tokens[index]
+            keys += (token.key,)
+            if keys not in self._table:
+                break
+            if token.key == ANY_NUMBER:
+                numbers = _numbers(token)
+            if direction := self._table[keys].get(numbers) or self._table[keys].get(()):
+                longest = Phrase(direction.kind, tokens[first].start, token.end, numbers, direction), index + 1
+        return longest
+
+    def _quantity(self, tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
+        token = tokens[first]
+        if token.key != ANY_NUMBER:
+            return None, first + 1
+        numbers = _numbers(token)
+        is_range = "/" not in _NUMBER.sub("", token.numbers or "") and len(numbers) == 2
+        index = first + 1
+        while tokens[index].key in ("-", "of", "a", "more") and index < first + 3:  # "10-mg", "half of a tablet"
+            index += 1
+        if tokens[index].key in _DAYS and tokens[index - 1].key != "a":
+            days = fmean(numbers) * _DAYS[tokens[index].key]
+            return Phrase("days", token.start, tokens[index].end, (days,)), index + 1
+        if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
+            return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
+        counted, index = self._direction(tokens, index) or (None, index)
+        can_count_form = max(numbers) <= _MOST_TABLETS and (is_range or len(numbers) == 1)  # not "400/80 tab"
+        if not counted or not (counted.kind == "unit" or (counted.kind == "form" and can_count_form)):
+            return Phrase("number", token.start, token.end, numbers, is_range=is_range), first + 1
+        phrase = counted._replace(start=token.start, numbers=numbers, is_range=is_range)
+        if phrase.kind == "unit":
+            for divisor, per, after in _denominators(tokens, index):
+                numbers = tuple(number / divisor for number in phrase.numbers)
+                phrase = phrase._replace(end=tokens[after - 1].end, numbers=numbers, per=f"{phrase.per}/{per}")
+                index = after
+            # Not in the table, where it would also be read in "calcium/D" and "n/v/d".
+            if (tokens[index].key, tokens[index + 1].key) == ("/", "d"):
+                tokens[index + 1] = tokens[index + 1]._replace(key="day")
+        return phrase, index
+
+
+@cache
+def built_in_finder() -> PhraseFinder:
+    return PhraseFinder()
 
 
 def _tokens(text: str, start: int, end: int) -> list[_Token]:
@@ -93,38 +166,6 @@ def _key(token: str) -> str:
     return "number sign" if token == ANY_NUMBER else token.lower()
 
 
-@cache
-def _table() -> dict[tuple[str, ...], Direction | None]:
-    """Directions by their tokens; None marks the beginning of a longer one."""
-    table: dict[tuple[str, ...], Direction | None] = {}
-    # Families come last, so that "every # days" is not read as "every 2 days".
-    for pattern, direction in sorted(direction_patterns().items(), key=lambda item: ANY_NUMBER in item[0]):
-        spelling = pattern.replace(ANY_NUMBER, "9")
-        keys = tuple(token.key for token in _tokens(spelling, 0, len(spelling)) if token.key)
-        for length in range(1, len(keys)):
-            table.setdefault(keys[:length], None)
-        table[keys] = direction
-    return table
-
-
-def _direction(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
-    """The longest direction that starts at this token, and the index after it."""
-    table = _table()
-    keys: tuple[str, ...] = ()
-    numbers: tuple[float, ...] = ()
-    longest = None
-    for index in range(first, len(tokens)):
-        token = tokens[index]
-        keys += (token.key,)
-        if keys not in table:
-            break
-        if token.key == ANY_NUMBER:
-            numbers = _numbers(token)
-        if direction := table[keys]:
-            longest = Phrase(direction.kind, tokens[first].start, token.end, numbers, direction), index + 1
-    return longest
-
-
 def _one_period(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
     """The "a week" of "for a week", which is otherwise a frequency."""
     last = first + 1 + (tokens[first + 1].key == "full")
@@ -132,32 +173,6 @@ def _one_period(tokens: list[_Token], first: int) -> tuple[Phrase, int] | None:
     if period.key in _DAYS and article.key in ("a", "another") and tokens[first - 1].key in ("for", "about", "least"):
         return Phrase("days", article.start, period.end, (_DAYS[period.key],)), last + 1
     return None
-
-
-def _quantity(tokens: list[_Token], first: int) -> tuple[Phrase | None, int]:
-    token = tokens[first]
-    if token.key != ANY_NUMBER:
-        return None, first + 1
-    numbers = _numbers(token)
-    is_range = "/" not in _NUMBER.sub("", token.numbers or "") and len(numbers) == 2
-    index = first + 1
-    while tokens[index].key in ("-", "of", "a", "more") and index < first + 3:  # "10-mg", "half of a tablet"
-        index += 1
-    if tokens[index].key in _DAYS and tokens[index - 1].key != "a":
-        return Phrase("days", token.start, tokens[index].end, (fmean(numbers) * _DAYS[tokens[index].key],)), index + 1
-    if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
-        return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
-    counted, index = _direction(tokens, index) or (None, index)
-    can_count_form = max(numbers) <= _MOST_TABLETS and (is_range or len(numbers) == 1)  # not "Bactrim 400/80 tab"
-    if not counted or not (counted.kind == "unit" or (counted.kind == "form" and can_count_form)):
-        return Phrase("number", token.start, token.end, numbers, is_range=is_range), first + 1
-    phrase = counted._replace(start=token.start, numbers=numbers, is_range=is_range)
-    if phrase.kind == "unit":
-        for divisor, per, after in _denominators(tokens, index):
-            numbers = tuple(number / divisor for number in phrase.numbers)
-            phrase = phrase._replace(end=tokens[after - 1].end, numbers=numbers, per=f"{phrase.per}/{per}")
-            index = after
-    return phrase, index
 
 
 def _denominators(tokens: list[_Token], index: int) -> Iterator[tuple[float, str, int]]:

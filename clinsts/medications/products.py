@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from clinsts.medications.cues import cue
-from clinsts.medications.directions import direction_patterns
 from clinsts.medications.lexicon import Lexicon, Mention
 
-_RELEASE = "|".join(
-    re.escape(word)
-    for word, direction in direction_patterns().items()
-    if direction.kind == "release" and word.isalpha()
-)
-_SUFFIXES = re.compile(
-    rf"(?:,? human\b|[ -](?:{cue('salt')}|{cue('variant')}|(?-i:(?!Dr))(?:{_RELEASE})\b)){{0,4}}", re.IGNORECASE
-)
 _JOINED = re.compile(r"-|\s?/\s?")
 _JOINED_AFTER_STRENGTH = re.compile(r" [\d.]+ ?[a-z]+(?:/[a-z]+)?(?: / |[-/])", re.IGNORECASE)
 _MOST_NAMES = 12
@@ -38,7 +30,7 @@ class Product(NamedTuple):
 
 def find_products(text: str, lexicon: Lexicon) -> list[Product]:
     products: list[Product] = []
-    for mention in _with_suffixes(text, lexicon.find(text)):
+    for mention in _with_suffixes(text, lexicon.find(text), _suffix_pattern(lexicon.phrases.releases)):
         if products and (joined := _join(text, products[-1], mention, lexicon)):
             products[-1] = joined
         else:
@@ -47,7 +39,13 @@ def find_products(text: str, lexicon: Lexicon) -> list[Product]:
     return products
 
 
-def _with_suffixes(text: str, mentions: list[Mention]) -> Iterator[Mention]:
+@cache
+def _suffix_pattern(releases: tuple[str, ...]) -> re.Pattern[str]:
+    release = rf"(?-i:(?!Dr))(?:{'|'.join(releases)})\b"
+    return re.compile(rf"(?:,? human\b|[ -](?:{cue('salt')}|{cue('variant')}|{release})){{0,4}}", re.IGNORECASE)
+
+
+def _with_suffixes(text: str, mentions: list[Mention], pattern: re.Pattern[str]) -> Iterator[Mention]:
     """The "calcium" of "atorvastatin calcium" is no drug of its own, but that of "aspirin calcium carbonate" is."""
     end = 0
     for mention, following in zip(mentions, [*mentions[1:], None], strict=False):
@@ -56,7 +54,7 @@ def _with_suffixes(text: str, mentions: list[Mention]) -> Iterator[Mention]:
         limit = len(text)
         if following:
             limit = following.end if text[following.start : following.end].isalpha() else following.start
-        suffixes = _SUFFIXES.match(text, mention.end, limit)
+        suffixes = pattern.match(text, mention.end, limit)
         end = suffixes.end() if suffixes else mention.end
         yield mention._replace(end=end)
 

@@ -124,7 +124,9 @@ def _dose(text: str, phrases: Sequence[Phrase], strength_unit: str | None) -> tu
 
 
 def _per_day(text: str, phrases: Sequence[Phrase]) -> float | None:
-    times_of_day = {direction.base: direction.value() or 0 for _, direction in _of_kind("timing", phrases)}
+    timings = {direction.base: direction.value() or 0 for _, direction in _of_kind("timing", phrases)}
+    weekdays = sum(rate for rate in timings.values() if rate < 1)
+    times_of_day = {time: rate for time, rate in timings.items() if not 0 < rate < 1}
     frequencies = _of_kind("frequency", phrases)
     if any(form.base == "drops" for _, form in _of_kind("form", phrases)):  # "OD" may then be the right eye
         frequencies = [(phrase, frequency) for phrase, frequency in frequencies if frequency.meaning != "od"]
@@ -132,7 +134,8 @@ def _per_day(text: str, phrases: Sequence[Phrase]) -> float | None:
     if frequencies and not frequencies[0][1].formula:  # "2 times every 4 weeks"; "single dose"
         times = fmean(frequencies.pop(0)[0].numbers or [1])
     if not frequencies:
-        return sum(times_of_day.values()) or None
+        a_day = sum(times_of_day.values())
+        return (a_day or 1) * weekdays if weekdays else a_day or None
     rate = times * _rate(*frequencies[0])
     if frequencies[1:] and frequencies[0][0].end <= frequencies[1][0].start:
         between = text[frequencies[0][0].end : frequencies[1][0].start].strip(" ,(").lower()

@@ -47,14 +47,18 @@ def test_a_doc_of_a_newer_format_is_refused(nlp):
         _ = doc._.medications
 
 
-def test_a_saved_pipeline_brings_its_ontology(spacy, extract, tmp_path):
-    open_ontology("starter").snapshot().save(tmp_path / "ontology")
+def test_a_saved_pipeline_brings_its_ontology_and_directions(spacy, extract, tmp_path):
+    site = tmp_path / "site"
+    open_ontology("starter").snapshot().save(site)
+    (site / "directions.txt").write_text("frequency | 2 times a day | 2 | bis die |\n")
     nlp = spacy.blank("en")
-    nlp.add_pipe("clinsts_medications", config={"ontology": str(tmp_path / "ontology")})
+    nlp.add_pipe("clinsts_medications", config={"ontology": str(site), "word_lists": str(site)})
     nlp.to_disk(tmp_path / "pipeline")
-    nlp.to_disk(tmp_path / "pipeline")
-    shutil.rmtree(tmp_path / "ontology")
-    assert spacy.load(tmp_path / "pipeline")(TEXT)._.medications == extract(TEXT)
+    shutil.rmtree(site)
+    spacy.load(tmp_path / "pipeline").to_disk(tmp_path / "pipeline")
+    loaded = spacy.load(tmp_path / "pipeline")
+    assert loaded(TEXT)._.medications == extract(TEXT)
+    assert loaded("Lasix bis die")._.medications[0].per_day == 2
 
 
 def test_a_memory_zone_leaves_no_strings_and_the_results_outlive_it(nlp):

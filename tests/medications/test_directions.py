@@ -4,7 +4,9 @@ import pytest
 
 from clinsts.errors import ClinstsError
 from clinsts.medications.directions import direction_spellings
-from clinsts.medications.extraction import read_directions
+from clinsts.medications.extraction import Extractor, read_directions
+from clinsts.medications.lexicon import Lexicon
+from clinsts.ontology import open_ontology
 
 SPELLINGS = direction_spellings()
 
@@ -49,7 +51,27 @@ def test_a_site_adds_spellings(tmp_path):
     assert direction_spellings(tmp_path)["1-0-1"].meaning == SPELLINGS["bid"].meaning
 
 
-def test_an_unknown_kind_is_named(tmp_path):
-    (tmp_path / "directions.txt").write_text("frequnecy | daily | 1 | omni die |\n")
-    with pytest.raises(ClinstsError, match="frequnecy"):
+def test_the_extractor_reads_a_sites_spellings(tmp_path, extract):
+    (tmp_path / "directions.txt").write_text(
+        "frequency | 2 times a day | 2 | 1-0-1, bis die |\nrelease | lp | | | lp\n"
+    )
+    text = "Metformin LP 500 mg 1-0-1. Potassium bis die. Lasix 20 mg 1-1-1."
+    found = Extractor(Lexicon(open_ontology("starter"), tmp_path)).extract(text)
+    assert [(m.mention, m.strength, m.per_day) for m in found] == [
+        ("Metformin LP", 500, 2),
+        ("Potassium", None, 2),
+        ("Lasix", 20, None),
+    ]
+    assert [(m.mention, m.per_day) for m in extract(text)] == [("Metformin", None), ("Lasix", None)]
+    with pytest.raises(ClinstsError, match="not a folder"):
+        Lexicon(open_ontology("starter"), tmp_path / "directions.txt")
+
+
+@pytest.mark.parametrize(
+    ("row", "named"),
+    [("frequnecy | daily | 1", "frequnecy"), ("frequency | daily | one", "one"), ("frequency | daily | 1..", "1..")],
+)
+def test_a_fault_in_a_sites_row_is_named(row, named, tmp_path):
+    (tmp_path / "directions.txt").write_text(f"{row} | omni die |\n")
+    with pytest.raises(ClinstsError, match=repr(named)):
         direction_spellings(tmp_path)
