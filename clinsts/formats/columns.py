@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
-from clinsts.formats.tables import RawTable, describe_columns, name_key
+from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key
 from clinsts.formats.times import TIME_TYPE
 
 FILE = "_clinsts_file"
@@ -63,7 +63,7 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool) -> No
             f"{table.name} has no column for {wanted}. {describe_columns(table.schema.names)} "
             f"Name the right one with {', '.join(role.flag for role in missing)}."
         )
-    if pa.types.is_nested(table.schema.types[text]):
+    if is_nested(table.schema.field(text)):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
     times = () if time is None else (time, *(i for i, key in enumerate(keys) if key == _DATE_BEHIND.get(keys[time])))
     marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}

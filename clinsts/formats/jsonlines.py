@@ -9,7 +9,7 @@ import pyarrow as pa
 from pydantic_core import from_json
 
 from clinsts.formats.files import InputFile
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, BadRow, Chunk, batched, value_as_text
+from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, NESTED, BadRow, Chunk, batched, value_as_text
 
 Record = dict[str, Any]
 
@@ -57,7 +57,11 @@ def open_json_lines(file: InputFile, encoding: str) -> JsonLinesTable:
         for key, value in record.items():
             too_long_for_a_float = type(value) is int and abs(value) >= 2**53
             kinds[key].add(str if too_long_for_a_float else type(value))
-    return JsonLinesTable(file, encoding, pa.schema((key, _arrow_type(seen)) for key, seen in kinds.items()))
+    fields = (
+        pa.field(key, _arrow_type(seen), metadata=NESTED if seen & {list, dict} else None)
+        for key, seen in kinds.items()
+    )
+    return JsonLinesTable(file, encoding, pa.schema(fields))
 
 
 def read_objects(file: InputFile, encoding: str) -> Iterator[Record]:

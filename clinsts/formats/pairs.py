@@ -15,7 +15,7 @@ from clinsts.formats.columnar import open_parquet
 from clinsts.formats.detect import Format, detect_format
 from clinsts.formats.files import InputFile, find_files, public_name
 from clinsts.formats.jsonlines import open_json_lines
-from clinsts.formats.tables import MISSING_WORDS, RawTable, as_text, describe_columns, name_key
+from clinsts.formats.tables import MISSING_WORDS, RawTable, as_text, describe_columns, is_nested, name_key
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,10 @@ _SCORE_NAMES = ("score", "similarityscore", "relatednessscore", "goldscore", "si
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE](-\d{1,3}|\+?\d\d?))?")
 _STSB_WIDTH = 7  # genre, file, year, index, score, sentence, sentence, and in some rows their sources
 _SAMPLE_LINES = 200
+_LAYOUT_ADVICE = (
+    "Without a header, a row is sentence, sentence and perhaps a score; "
+    "with one, name the columns sentence1, sentence2 and score."
+)
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,9 @@ def read_pairs(
         if not (row.first.strip() and row.second.strip()):
             raise ClinstsError(f"{row.place}: a sentence is empty. Fill it in or delete the row.")
     texts = [(row.first, row.second) for row in rows]
+    first_are_numbers, second_are_numbers = (all(map(_is_number, column)) for column in zip(*texts, strict=True))
+    if first_are_numbers != second_are_numbers:
+        raise ClinstsError(f"{name} has ids or scores where a sentence should be. {_LAYOUT_ADVICE}")
     if labelled is False:
         return Pairs(texts)
     if gold is not None:
@@ -120,6 +127,8 @@ def _named_rows(table: RawTable) -> Iterator[_Row]:
             f"{table.name} needs columns named sentence1 and sentence2, and score if it is labelled. "
             + describe_columns(table.schema.names)
         )
+    for field in filter(is_nested, map(table.schema.field, columns)):
+        raise ClinstsError(f"{table.name}: {field.name} holds lists or objects. Write each sentence as one string.")
     for chunk in table.chunks():
         for bad in chunk.unreadable:
             raise ClinstsError(f"{table.name}, row {bad.row}: {bad.reason}.")
@@ -138,17 +147,23 @@ def _positional_rows(file: InputFile, encoding: str) -> Iterator[_Row]:
     body = list(dropwhile(lambda record: _is_heading(record[1], width), records)) or records
     if len(body) < len(records):
         log.warning("%s: taking what stands above row %d as a title or header.", file.name, body[0][0])
+    elif (
+        width == 2 and len(body) > 1 and _are_names(body[0][1]) and not any(_are_names(cells) for _, cells in body[1:])
+    ):
+        # Two short terms may well be a pair, and dropping one would put every later score on the wrong line.
+        log.warning(
+            "%s: taking row %d as a pair. If it is a header, write sentence1 and sentence2.", file.name, body[0][0]
+        )
     for row, cells in body:
         place = f"{file.name}, row {row}"
+        if width == len(cells) == 3 and not (_is_number(cells[2]) or cells[2].strip().lower() in MISSING_WORDS):
+            raise ClinstsError(f"{place}: the score is not a number. {_LAYOUT_ADVICE}")
         if width == _STSB_WIDTH and len(cells) >= _STSB_WIDTH:
             yield _Row(place, cells[5], cells[6], cells[4])
         elif width < _STSB_WIDTH and (len(cells) == 2 or (len(cells) == 3 and (width == 3 or _is_number(cells[2])))):
             yield _Row(place, *cells)
         else:
-            raise ClinstsError(
-                f"{place}: found {len(cells)} cell(s) separated by {separator!r}. Without a header, a row is "
-                "sentence, sentence and perhaps a score; with one, name the columns sentence1, sentence2 and score."
-            )
+            raise ClinstsError(f"{place}: found {len(cells)} cell(s) separated by {separator!r}. {_LAYOUT_ADVICE}")
 
 
 def _find_layout(lines: list[str]) -> tuple[str, int]:
@@ -173,8 +188,11 @@ def _is_heading(cells: list[str], width: int) -> bool:
     """A title, or a header whose names are unknown."""
     if len(cells) != 3:
         return len(cells) == 1
-    are_names = all(re.fullmatch(r"[^\W\d]\w{0,30}( \w{1,15})?", cell.strip()) for cell in cells)
-    return width == 3 and are_names and name_key(cells[2]) not in (*MISSING_WORDS, "inf")
+    return width == 3 and _are_names(cells) and name_key(cells[2]) not in (*MISSING_WORDS, "inf")
+
+
+def _are_names(cells: list[str]) -> bool:
+    return all(re.fullmatch(r"[^\W\d]\w{0,30}( \w{1,15})?", cell.strip()) for cell in cells)
 
 
 def _read_gold(location: str | Path, encoding: str) -> list[float]:

@@ -19,7 +19,7 @@ BAD_ROW_SCHEMA = pa.schema(
 )
 
 _DATABASE_NULLS = pa.array(["NULL", "\\N"])  # taken as an id, they would make one chart of many patients
-_ROUNDED_NUMBER = r"^\d[.,]\d+E\+\d\d$"
+_ROUNDED_NUMBER = r"^\d([.,]\d+[Ee]|E)\+\d\d$"  # but not 1e+05, which R writes only when it is exact
 
 
 @dataclass(frozen=True)

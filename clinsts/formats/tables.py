@@ -16,6 +16,9 @@ CHUNK_BYTES = 16 << 20
 
 MISSING_WORDS = ("", "na", "n/a", "nan", "nat", "null", "none", "\\n")  # in lower case; for times and scores only
 
+NESTED = {b"clinsts": b"nested"}
+"""The metadata of a text column in which lists or objects were written out as JSON."""
+
 T = TypeVar("T")
 
 
@@ -63,6 +66,10 @@ def describe_columns(names: Sequence[str]) -> str:
     if names and all(re.fullmatch(r"[^\W\d][\w.()/#:-]{0,40}( [\w.()/#-]{1,15}){0,3}", name) for name in names):
         return f"Its columns are {', '.join(names)}."
     return "It does not seem to have a header row."
+
+
+def is_nested(field: pa.Field) -> bool:
+    return pa.types.is_nested(field.type) or field.metadata == NESTED
 
 
 def to_json(value: Any) -> str:

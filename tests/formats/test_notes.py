@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import re
+import shutil
 import uuid
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -187,6 +188,8 @@ def test_json_keys_and_types_may_change_on_the_last_line(read, save):
         ("2, ,2024-03-01,secret", "patient id (patient_id) is missing"),
         ("2,NULL,2024-03-01,secret", "patient id (patient_id) is missing"),
         ("2,1.23457E+11,2024-03-01,secret", "rounded"),
+        ("2,1E+11,2024-03-01,secret", "rounded"),
+        ("2,1.23457e+11,2024-03-01,secret", "rounded"),
         ("2,p,NA,secret", "time (note_time) is missing"),
         ("2,p,2024-02-30,secret", "'2024-02-30' is not a date"),
         ("2,p,secret,2024-03-01", "the time has no recognisable"),
@@ -312,3 +315,24 @@ def test_text_is_enough_when_notes_are_not_read_as_charts(name, content, note_id
     (batch,) = read_part(open_notes(path, charts=False).parts[0])
     expected = dict(zip(NAMES, [note_id.format(path), None, None, "a, b, c\nd"], strict=True))
     assert batch.notes.select(NAMES).to_pylist() == [expected]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_byte_order_mark_is_not_taken_for_utf_8(encoding, read, save):
+    path = save("notes.csv", "note_id,patient_id,note_time,text\n1,p,2024-03-01,Aspirin\n", encoding)
+    with pytest.raises(ClinstsError, match=f"--encoding {encoding}"):
+        read(path)
+    assert read(path, encoding=encoding).notes["text"].to_pylist() == ["Aspirin"]
+
+
+def test_a_misnamed_file_is_told_apart_from_a_wrong_encoding(read, save, tmp_path):
+    with pytest.raises(ClinstsError, match=r"Add \.gz"):
+        read(save("notes.csv.gz", "text\nAspirin\n").rename(tmp_path / "notes.csv"))
+    with pytest.raises(ClinstsError, match="spreadsheet or a zip"):
+        read(shutil.move(shutil.make_archive(tmp_path / "book", "zip", tmp_path, "notes.csv"), tmp_path / "book.csv"))
+
+
+def test_a_list_in_json_is_not_note_text(read, save):
+    record = '{"note_id": 1, "patient_id": 1, "note_time": "2024-03-01", "text": ["One line.", "Another."]}'
+    with pytest.raises(ClinstsError, match="not a column of text"):
+        read(save("notes.jsonl", record))

@@ -75,6 +75,7 @@ def test_scores_can_be_ignored(save):
         ("a\tb\t1\n\tsecret\t1\n", "row 2: a sentence is empty"),
         ("id,sentence1,score\n1,secret,2\n", "needs columns named sentence1 and sentence2"),
         ('{"one": "secret", "two": "b"}\n', "Its columns are one, two"),
+        ('{"sentence1": ["secret", "words"], "sentence2": "b"}\n', "sentence1 holds lists"),
         ("sentence1,sentence2\n", "no sentence pairs"),
     ],
 )
@@ -82,6 +83,28 @@ def test_faults_are_named_without_the_text(content, message, save):
     with pytest.raises(ClinstsError, match=message) as error:
         read_pairs(save("pairs.txt", content))
     assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "p1\tNo secret pain.\tHe denies pain.\np2\tLungs are clear.\tNo rales.\n",
+        "id,left,right\n1,No secret pain.,He denies pain.\n",
+        "1\tNo secret pain.\n2\tLungs are clear.\n",
+        "No secret pain.,2.5\nLungs are clear.,4\n",
+    ],
+)
+def test_an_id_or_a_score_is_never_scored_as_a_sentence(content, save):
+    with pytest.raises(ClinstsError, match="name the columns sentence1") as error:
+        read_pairs(save("pairs.txt", content), labelled=False)
+    assert "secret" not in str(error.value)
+
+
+def test_two_words_that_may_be_a_header_stay_a_pair_with_a_warning(save, caplog):
+    assert len(read_pairs(save("terms.tsv", "fever\tpyrexia\nrash\texanthem\n")).texts) == 2
+    assert not caplog.text
+    assert len(read_pairs(save("pairs.tsv", f"source\ttarget\n{A}\t{B}\n")).texts) == 2
+    assert "If it is a header" in caplog.text
 
 
 sentences = st.text('ab 1,;|"é\u2028').map(lambda text: f"so far {text}")
