@@ -67,7 +67,7 @@ def write_results(layout: Layout, bucket: int, charts: Charts, spans: Sequence[S
         counts.update(_report_passed(layout, (bucket, number), piece, limits.LONG_CHART))
     for number, bad_rows in enumerate(charts.repeated_rows()):
         layout.result(BAD_ROWS, 1, bucket, number).write_table(bad_rows)
-    layout.scratch(REPORT_PARTS, bucket).write_text(ReportData.from_bucket(charts.table, table).to_json())
+    layout.scratch(REPORT_PARTS, bucket).write_text(ReportData.from_bucket(charts.table, table).model_dump_json())
     return counts
 
 

@@ -7,19 +7,18 @@ from clinsts.dedup.corpus.layout import FORMAT_VERSION, REPORT, SUMMARY, Counts,
 from clinsts.dedup.corpus.results import REMOVED_BY, REPORT_PARTS, SPANS_OF
 from clinsts.dedup.corpus.templates import commonest_templates
 from clinsts.dedup.report import ReportData, render_report
-from clinsts.dedup.spans import CHANGED, LAYOUT, Level
+from clinsts.dedup.report.bucket import KINDS, REMOVED_KINDS
 from clinsts.errors import ClinstsError
 from clinsts.formats.location import Location
 
 Summary = dict[str, Any]
 
-_REMOVED_KINDS = (*(level.value for level in Level), LAYOUT)
 _TOTALS = ("notes", "patients", "characters", "pairs_scored", "bad_rows", "passed_through_notes")
 
 
 def write_summary(layout: Layout, description: Summary, counts: Counts, run: Summary) -> Summary:
     """`description` has what decides the results, and `run` how this run went."""
-    removed = {kind: counts.get(REMOVED_BY + kind, 0) for kind in _REMOVED_KINDS}
+    removed = {kind: counts.get(REMOVED_BY + kind, 0) for kind in REMOVED_KINDS}
     totals = {name: counts.get(name, 0) for name in _TOTALS}
     templates = description["settings"]["templates"]
     summary = {
@@ -31,11 +30,12 @@ def write_summary(layout: Layout, description: Summary, counts: Counts, run: Sum
             **({"templates": counts.get("templates", 0)} if templates else {}),
             "characters_removed": sum(removed.values()),
             "characters_removed_by_kind": removed,
-            "spans_by_kind": {kind: counts.get(SPANS_OF + kind, 0) for kind in (*_REMOVED_KINDS, CHANGED)},
+            "spans_by_kind": {kind: counts.get(SPANS_OF + kind, 0) for kind in KINDS},
         },
         **run,
     }
-    parts = (ReportData.from_json(layout.scratch(REPORT_PARTS, bucket).read_text()) for bucket in range(layout.buckets))
+    stored = (layout.scratch(REPORT_PARTS, bucket).read_text() for bucket in range(layout.buckets))
+    parts = map(ReportData.model_validate_json, stored)
     # Templates are note text, and the summary holds none: it can be shared where the report cannot.
     shown = summary | {"templates": commonest_templates(layout)} if templates else summary
     (layout.output.results / REPORT).write_text(render_report(ReportData.merge(parts), shown))

@@ -21,7 +21,7 @@ class Bucket:
 
     def __init__(self, notes: pa.Table, spans: pa.Table) -> None:
         self.notes = notes
-        self.spans = spans
+        self.spans = spans = spans.filter(pc.field("kind").isin(KINDS))  # a template's mark is no repeat
 
         # For each patient, a number that looks random but depends on the patient alone.
         patient_ids = pc.unique(notes["patient_id"])

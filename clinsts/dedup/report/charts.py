@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clinsts.dedup.report.bucket import KINDS, Bucket
+from clinsts.dedup.report.bucket import Bucket
 from clinsts.dedup.report.excerpts import MAX_ID, NoteLabel, shorten
 
 MAX_CHARTS = 5
@@ -82,7 +82,7 @@ def _note(bucket: Bucket, row: int, indexes: dict[str, int]) -> SampleNote:
         length=int(bucket.length[row]),
         removed=int(bucket.removed[row].sum()),
         text=(bucket.note_value("text", row) or "")[:cut],
-        marks=[mark for mark in marks if mark.kind in KINDS],
+        marks=marks,
     )
 
 

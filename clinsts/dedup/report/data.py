@@ -1,6 +1,5 @@
 """All that the report needs from a corpus, in a size that does not grow with it."""
 
-import json
 from collections.abc import Iterable
 from functools import reduce
 from typing import Self
@@ -12,13 +11,9 @@ from clinsts.dedup.report.bucket import KINDS, Bucket
 from clinsts.dedup.report.charts import SampleChart, first_charts, sample_charts
 from clinsts.dedup.report.comparisons import Comparison, closest_calls, first_comparisons, sample_changes
 from clinsts.dedup.report.tallies import Tally, Timeline, add_tallies, tally_bucket
-from clinsts.errors import ClinstsError
-
-FORMAT_VERSION = 1
 
 
 class ReportData(BaseModel, frozen=True):
-    format_version: int = FORMAT_VERSION
     patients: int = 0
     spans: dict[str, int] = dict.fromkeys(KINDS, 0)
     timeline: Timeline = Timeline(0, {})
@@ -61,16 +56,3 @@ class ReportData(BaseModel, frozen=True):
     @property
     def total(self) -> Tally:
         return Tally(*map(sum, zip(*self.by_position.values(), strict=True)))
-
-    def to_json(self) -> str:
-        return self.model_dump_json()
-
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        fields = json.loads(text)
-        if fields["format_version"] > FORMAT_VERSION:
-            raise ClinstsError(
-                f"This run's report data has format {fields['format_version']}, and this clinsts reads up to "
-                f"{FORMAT_VERSION}. Upgrade clinsts, or start the run again with --overwrite."
-            )
-        return cls.model_validate(fields)

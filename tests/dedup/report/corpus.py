@@ -6,23 +6,9 @@ from string import ascii_letters
 import numpy as np
 import pyarrow as pa
 
+from clinsts.dedup.corpus.results import SPAN_SCHEMA
 from clinsts.dedup.report import ReportData
 from clinsts.dedup.spans import Span
-
-SPANS = pa.schema(
-    {
-        "note_id": pa.string(),
-        "start": pa.int64(),
-        "end": pa.int64(),
-        "text": pa.string(),
-        "kind": pa.string(),
-        "removed": pa.bool_(),
-        "score": pa.float64(),
-        "source_note_id": pa.string(),
-        "source_start": pa.int64(),
-        "source_end": pa.int64(),
-    }
-)
 
 
 class Corpus:
@@ -57,7 +43,7 @@ class Corpus:
             "note_time": pa.array(np.array(times, "M8[us]")),
             "text": pa.array(texts, pa.string()),
         }
-        return pa.table(notes), pa.Table.from_pylist([span for p, span in self.spans if wanted(p)], SPANS)
+        return pa.table(notes), pa.Table.from_pylist([span for p, span in self.spans if wanted(p)], SPAN_SCHEMA)
 
     def data(self, wanted=lambda patient: True):
         return ReportData.from_bucket(*self.tables(wanted))

@@ -1,4 +1,3 @@
-import json
 import random
 
 import numpy as np
@@ -11,7 +10,6 @@ from clinsts.dedup.report import ReportData, render_report
 from clinsts.dedup.report.highlights import highlight
 from clinsts.dedup.report.plots import bars_by_date, bars_by_position
 from clinsts.dedup.report.tallies import Tally
-from clinsts.errors import ClinstsError
 from tests.dedup.report.corpus import Corpus, random_corpus
 
 
@@ -38,13 +36,13 @@ def test_merged_buckets_equal_one_bucket(years, buckets):
     rng = random.Random(buckets)
     home = {str(patient): rng.randrange(buckets) for patient in range(90)}
     parts = [corpus.data(lambda patient, bucket=bucket: home[patient] == bucket) for bucket in range(buckets + 1)]
-    stored = [ReportData.from_json(part.to_json()) for part in parts]
+    stored = [ReportData.model_validate_json(part.model_dump_json()) for part in parts]
 
     whole = corpus.data()
     assert len(whole.charts) == 5
     assert len(whole.changes) == len(whole.closest_calls) == 25
     assert ReportData.merge(iter(stored)) == whole
-    assert ReportData.merge([ReportData.merge(stored[:0:-1]), stored[0]]).to_json() == whole.to_json()
+    assert ReportData.merge([ReportData.merge(stored[:0:-1]), stored[0]]).model_dump_json() == whole.model_dump_json()
 
 
 def test_row_order_and_chunks_do_not_matter():
@@ -145,13 +143,13 @@ def test_size_is_bounded_whatever_the_corpus():
         "templates": [{"text": long, "patients": 5}] * 500,
     }
     for data in (corpus.data(), crowded.data()):
-        assert len(data.to_json()) < 250_000
+        assert len(data.model_dump_json()) < 250_000
         assert len(render_report(data, summary)) < 1_000_000
 
 
-def test_newer_report_data_is_refused():
-    with pytest.raises(ClinstsError, match=r"format 2.*Upgrade"):
-        ReportData.from_json(json.dumps({"format_version": 2}))
+def test_a_chart_with_only_templates_is_no_sample():
+    corpus = Corpus().add("p", "2024-03-01", ("template", "Risks were discussed.", None))
+    assert corpus.data().charts == []
 
 
 @pytest.mark.parametrize(
