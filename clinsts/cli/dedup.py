@@ -1,6 +1,5 @@
 """clinsts dedup and clinsts restore."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,19 +10,11 @@ from clinsts.dedup.spans import Level
 from clinsts.formats.options import NoteOptions
 
 _LevelFlag = Annotated[Level, typer.Option("--level", help="How alike a sentence must be to an earlier one to go.")]
-_WordLists = Annotated[
-    Path | None,
-    typer.Option("--word-lists", envvar="CLINSTS_WORD_LISTS", help="A folder of your site's additions to the lists."),
-]
 _Protect = Annotated[
     bool, typer.Option("--protect/--no-protect", help="Keep allergies, code status and events even when repeated.")
 ]
 _Templates = Annotated[
     bool, typer.Option("--templates", help="Also mark text that five or more patients share. It removes nothing.")
-]
-_Device = Annotated[
-    str | None,
-    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
 ]
 _ModelWorkers = Annotated[
     int | None,
@@ -38,11 +29,11 @@ def dedup(
     level: _LevelFlag = Level.semantic,
     protect: _Protect = True,
     templates: _Templates = False,
-    word_lists: _WordLists = None,
+    word_lists: options.WordLists = None,
     ontology: options.Ontology = None,
     model: options.Model = None,
     models_dir: options.ModelsDir = None,
-    device: _Device = None,
+    device: options.Device = None,
     model_workers: _ModelWorkers = None,
     address: options.Address = None,
     overwrite: options.Overwrite = False,

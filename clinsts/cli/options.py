@@ -21,6 +21,10 @@ Address = Annotated[
         help="A Ray cluster, or 'local' to start Ray on this machine. Default: in-process if the job is small.",
     ),
 ]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
+]
 Model = Annotated[Path | None, typer.Option("--model", help="A trained bundle. Default: the pretrained scorer.")]
 ModelsDir = Annotated[
     Path | None,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from clinsts.cli.note_options import Encoding
-from clinsts.cli.options import Model, ModelsDir, Ontology
+from clinsts.cli.options import Device, Model, ModelsDir, Ontology
 
 if TYPE_CHECKING:
     from clinsts.models.protocol import Pair, Prediction
@@ -39,6 +39,7 @@ def score(
     explain: Annotated[bool, typer.Option("--explain", help="Print each score with its reasons, as JSON.")] = False,
     ontology: Ontology = None,
     models_dir: ModelsDir = None,
+    device: Device = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score sentence pairs from 0 (unrelated) to 5 (the same), one score a line."""
@@ -46,7 +47,7 @@ def score(
     from clinsts.models.scorer import Scorer
 
     texts = read_pairs(pairs, labelled=False, encoding=encoding).texts
-    scorer = Scorer(model, ontology=ontology, models_dir=models_dir)
+    scorer = Scorer(model, ontology=ontology, models_dir=models_dir, device=device)
     if explain:
         for explanation in _in_chunks(scorer.explain, texts):
             print(_to_json(asdict(explanation)))
@@ -62,6 +63,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     ontology: Ontology = None,
     models_dir: ModelsDir = None,
+    device: Device = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Compare scores with gold scores: Pearson with a bootstrap interval, Spearman and mean squared error."""
@@ -72,7 +74,7 @@ def evaluate(
 
     labelled = read_pairs(pairs, gold, labelled=True, encoding=encoding)
     assert labelled.scores is not None
-    scorer = Scorer(model, ontology=ontology, models_dir=models_dir)
+    scorer = Scorer(model, ontology=ontology, models_dir=models_dir, device=device)
     predictions = list(_in_chunks(scorer.predict, labelled.texts))
     figures = metrics.evaluate([prediction.score for prediction in predictions], labelled.scores)
     if isnan(figures.pearson):

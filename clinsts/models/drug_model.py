@@ -1,4 +1,4 @@
-"""A trained graph network with its graph frozen. It scores in numpy, so a bundle on a CPU never loads torch."""
+"""A trained graph network with its graph frozen. It scores in numpy, and needs neither torch nor torch-geometric."""
 
 import json
 import zlib

@@ -40,6 +40,10 @@ def test_evaluate_takes_a_separate_gold_file(clinsts, scorer, pairs, unlabelled,
     assert numbers == pytest.approx(evaluate(scorer.score(pairs), GOLD)[1:], abs=1e-4)
 
 
+def test_the_device_comes_from_the_environment_as_in_dedup(clinsts, unlabelled):
+    assert "Unknown device 'tpu'" in clinsts("score", unlabelled, env={"CLINSTS_DEVICE": "tpu"}, status=1).stderr
+
+
 def test_an_undefined_correlation_is_null_in_json(clinsts, unlabelled, tmp_path):
     (tmp_path / "gold.txt").write_text("7\n" * 4)
     result = clinsts("evaluate", unlabelled, "--gold", tmp_path / "gold.txt", "--json")
