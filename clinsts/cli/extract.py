@@ -11,6 +11,7 @@ from clinsts.formats.options import NoteOptions
 def extract(
     input: NotesInput,
     out: options.Out,
+    word_lists: options.WordLists = None,
     ontology: options.Ontology = None,
     address: options.Address = None,
     overwrite: options.Overwrite = False,
@@ -23,5 +24,6 @@ def extract(
     from clinsts.formats.files import public_name
     from clinsts.ontology import open_ontology
 
-    summary = extract_medications(Job(input, out, note_options, address, overwrite), open_ontology(ontology))
+    job = Job(input, out, note_options, address, overwrite)
+    summary = extract_medications(job, open_ontology(ontology), word_lists)
     typer.echo(f"Found {summary['medications']:,} medications in {summary['notes']:,} notes: {public_name(out)}")

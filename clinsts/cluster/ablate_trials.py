@@ -13,6 +13,7 @@ from unittest.mock import patch
 
 import ray
 from ray import tune
+from ray._private.utils import get_num_cpus
 from ray.tune.schedulers import ASHAScheduler
 from ray.util.queue import Queue
 
@@ -101,7 +102,7 @@ def open_runner(trials: Sequence[Trial], records: Records, address: str | None) 
     backbones = {trial.plan.job.backbone for trial in trials}
     folders = {backbone.model: train_workers.encoder_folder(backbone) for backbone in backbones}
     with (
-        ray_session(address, cpus=max(os.cpu_count() or 1, cpus * compute.workers)) as found,
+        ray_session(address, cpus=max(get_num_cpus(), cpus * compute.workers)) as found,
         train_workers.forwarded_logs() as queue,
         train_workers.records_folder(records.stages) as folder,
     ):

@@ -2,6 +2,7 @@
 
 from functools import partial
 from operator import attrgetter
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -33,11 +34,13 @@ SCHEMA = pa.schema(
 _PIECE_BYTES = 8 << 20
 
 
-def extract_medications(job: Job, ontology: Ontology) -> Summary:
-    extractor = Extractor(Lexicon(ontology))
+def extract_medications(job: Job, ontology: Ontology, word_lists: Path | None = None) -> Summary:
+    extractor = Extractor(Lexicon(ontology, word_lists))
     with open_corpus(job, _PIECE_BYTES) as corpus:
         counts = corpus.map(partial(_extract_piece, extractor, corpus.run.output.results), "Extracting")
-        corpus.run.summary.update(ontology=ontology.version, medications=sum(counts))
+        corpus.run.summary.update(
+            ontology=ontology.version, word_lists=word_lists and str(word_lists), medications=sum(counts)
+        )
     return corpus.run.summary
 
 

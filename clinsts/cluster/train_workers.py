@@ -2,7 +2,6 @@
 
 import ipaddress
 import logging
-import os
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import ray
+from ray._private.utils import get_num_cpus
 from ray.train import RunConfig, ScalingConfig, WorkerGroupError, get_context
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.queue import Queue
@@ -61,7 +61,7 @@ def run_on_ray(plan: Plan, stages: Path | Location, address: str | None) -> Outc
 
 
 def cpus_per_worker(compute: Compute, *, private: bool) -> int:
-    return compute.cpus_per_worker or (max(1, (os.cpu_count() or 1) // compute.workers) if private else 1)
+    return compute.cpus_per_worker or (max(1, get_num_cpus() // compute.workers) if private else 1)
 
 
 def run_on_workers(order: Order, cpus: int) -> Any:
@@ -73,7 +73,7 @@ def run_on_workers(order: Order, cpus: int) -> Any:
             return _attempt(order, cpus)
         except WorkerGroupError as error:
             # Ray's own FailureConfig would also retry a mistake in the job, which no restart mends.
-            _raise_mendable(error)
+            _raise_if_restarts_cannot_help(error)
             if restarts == compute.restarts:
                 raise ClinstsError(
                     f"Training failed {restarts + 1} time(s). The same command carries on from where it stopped. "
@@ -137,7 +137,7 @@ def send_logs(queue: Queue) -> None:
     project.setLevel(logging.INFO)
 
 
-def _raise_mendable(error: WorkerGroupError) -> None:
+def _raise_if_restarts_cannot_help(error: WorkerGroupError) -> None:
     for failure in error.worker_failures.values():
         if isinstance(failure, ClinstsError) or (
             isinstance(failure, OSError) and not isinstance(failure, ConnectionError)

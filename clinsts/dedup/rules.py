@@ -40,7 +40,7 @@ class Rules:
         everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
         lists["critical"] |= self.vocabulary.relatives
         synonyms = read_synonyms(word_lists)
-        self.lexicon = Lexicon(ontology)
+        self.lexicon = Lexicon(ontology, word_lists)
         self.wordings = WordingReader(lists, word_lists)
         self.topics = Topics(self.wordings.speller, lists, synonyms, self.wordings.directions)
         self.claims = ClaimReader(lists, everyday, synonyms, self.wordings.directions)

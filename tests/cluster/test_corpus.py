@@ -82,6 +82,13 @@ def test_extract_writes_a_row_a_medication_with_offsets_into_the_note(clinsts, t
     assert (text[aspirin["start"] : aspirin["end"]], aspirin["strength"]) == ("aspirin", None)
 
 
+def test_extract_reads_a_sites_directions(tmp_path):
+    (tmp_path / "directions.txt").write_text("frequency | 2 times a day | 2 | 1-0-1 |\n")
+    (tmp_path / "notes.csv").write_text("text\nMetformin 500 mg 1-0-1\n")
+    run("extract", tmp_path / "notes.csv", "--out", tmp_path / "out", "--word-lists", tmp_path)
+    assert pq.read_table(tmp_path / "out")["per_day"].to_pylist() == [2]
+
+
 def test_notes_without_medications_give_an_empty_table_with_its_columns(tmp_path):
     (tmp_path / "notes.csv").write_text(f"{HEADER}1,p,2024-01-01,Feels well.\n")
     run("extract", tmp_path / "notes.csv", "--out", (tmp_path / "out").as_uri())
