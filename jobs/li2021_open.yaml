@@ -26,3 +26,6 @@ ensemble:
   kind: checkpoints
   size: 3
   every: 50
+
+compute:
+  cpus_per_worker: 1  # a trial on each core gets more done than one trial on all

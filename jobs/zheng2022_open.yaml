@@ -27,3 +27,6 @@ cotraining:
   iterations: 4
   epochs: 2
   batch_size: 16
+
+compute:
+  cpus_per_worker: 1  # a trial on each core gets more done than one trial on all
