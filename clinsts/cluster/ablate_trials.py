@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 _TUNE_SETTINGS = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # or Ctrl-C would look like a study that had finished
     "TUNE_DISABLE_AUTO_INIT": "1",  # only `ray_session` may start Ray
+    "RAY_AIR_NEW_OUTPUT": "0",  # the new output prints a banner among the results, however quiet it is told to be
 }
 _COORDINATOR_BYTES = 256 << 20
 

@@ -102,8 +102,9 @@ def test_a_killed_worker_and_then_a_killed_driver_resume_from_the_snapshot(write
             with suppress(psutil.Error):
                 process.kill()
 
-    assert "resuming after step" in clinsts("train", job, "--out", out).stderr
-    unbroken = read_settings(write_job(**LI_ALONE, student=student), Job)
+    on_one_worker = write_job(**LI_ALONE, student=student)
+    assert "resuming after step" in clinsts("train", on_one_worker, "--out", out).stderr
+    unbroken = read_settings(on_one_worker, Job)
     train(unbroken, tmp_path / "unbroken", tmp_path / "unbroken-stages", address=None, overwrite=False)
     resumed, expected = (load_file(folder / "backbone-0/model.safetensors") for folder in (out, tmp_path / "unbroken"))
     assert resumed["classifier.weight"] == pytest.approx(expected["classifier.weight"], abs=1e-4)
