@@ -24,8 +24,8 @@ graph:
   blend: false
   baselines: true
 cotraining:
-  iterations: 4
-  epochs: 2
+  iterations: 3
+  epochs: 1
   batch_size: 16
 
 compute:
