@@ -10,6 +10,7 @@ from clinsts.dedup.proposal import MEDICATION_LIST, Statement
 
 _LONGEST_SEARCH = 300
 """A source that would need more comparisons than this is given up, which keeps the work linear."""
+_TERSE = 2
 
 
 @dataclass(slots=True)
@@ -28,6 +29,11 @@ class News:
     def __init__(self, statements: Sequence[Statement]) -> None:
         self._statements = statements
         self._subjects = [_subjects(statement) for statement in statements]
+        self._keys = [
+            [*subjects, *statement.places] if statement.places else subjects
+            for statement, subjects in zip(statements, self._subjects, strict=True)
+        ]
+        self._last_halt = -1
         self._kept: list[tuple[int, int]] = []
         self._mentions: defaultdict[str, list[int]] = defaultdict(list)
         self._note_starts: list[int] = []
@@ -45,8 +51,10 @@ class News:
 
     def keep(self, statement: int, unit: int) -> Source:
         position = len(self._kept)
-        for subject in self._subjects[statement]:
-            self._mentions[subject].append(position)
+        for key in self._keys[statement]:
+            self._mentions[key].append(position)
+        if self._statements[statement].halts_drugs:
+            self._last_halt = position
         self._kept.append((statement, len(self._present) - 1))
         self._units_kept[-1][statement] = unit
         return Source(statement, len(self._present) - 1, unit, self._list_counts)
@@ -61,14 +69,14 @@ class News:
 
     def still_holds(self, source: Source, list_kind: str) -> bool:
         """Whether a repeat in the open note, in a list of this kind (or ""), tells nothing new."""
-        if self._statements[source.statement].drugs and self._was_left_out(source, MEDICATION_LIST):
+        since = max(source.checked_until, self._note_starts[source.note + 1])
+        has_drugs = self._statements[source.statement].drugs
+        if has_drugs and (self._last_halt >= since or self._was_left_out(source, MEDICATION_LIST)):
             return False
         if list_kind and self._was_left_out(source, list_kind):
             return False
         others = self._followers_left_behind(source)
-        since = max(source.checked_until, self._note_starts[source.note + 1])
-        subjects = self._subjects[source.statement]
-        for mentions in map(self._mentions.__getitem__, subjects):
+        for mentions in map(self._mentions.__getitem__, self._keys[source.statement]):
             if mentions[-1] >= since:
                 first = max(bisect_left(mentions, since), len(mentions) - _LONGEST_SEARCH - 1)
                 others += map(self._kept.__getitem__, mentions[first:])
@@ -97,11 +105,15 @@ class News:
 
     def _same_subject(self, statement: int, other: int, others_note: int) -> bool:
         a, b = self._statements[statement], self._statements[other]
+        is_beside = statement in self._present[others_note]
+        if not is_beside and any(place in b.places for place in a.places):
+            return True  # "Crackles" stood in the place of "Lungs are clear".
         shared = self._subjects[statement] & self._subjects[other]
         if statement == other or not shared:
             return False
-        is_other_drug = a.drugs and b.drugs and set(a.drugs).isdisjoint(b.drugs)
-        if is_other_drug and statement in self._present[others_note]:
+        if not is_beside and len(b.topic) <= _TERSE:
+            return True  # "Foley removed" ends all that was said of the Foley.
+        if is_beside and a.drugs and b.drugs and set(a.drugs).isdisjoint(b.drugs):
             return False  # The other drug stood beside this one, not in its place.
         if not shared.issubset(a.topic):
             return True  # The same drug, frame or field, or neither has a topic.
@@ -125,6 +137,7 @@ def _subjects(statement: Statement) -> set[str]:
     subjects = set(statement.topic)
     if statement.drugs:
         subjects.update(f"drug {drug}" for drug in statement.drugs)
+    if statement.frame:
         subjects.add(f"frame {statement.frame}")
     if statement.field_name is not None:
         subjects.add(f"field {statement.field_name}")

@@ -16,8 +16,13 @@ class Statement:
 
     topic: list[str]
     drugs: list[str]
+    """Those that it names, and those of the label or sentence that it depends on."""
     frame: str
-    """The wording around its drugs."""
+    """The wording around the drugs that it names."""
+    places: list[str]
+    """The problem or subheading that it stands under, and the subjects that it touches, such as the lungs."""
+    halts_drugs: bool
+    """It stops or changes drugs without naming them: "Holding all home meds."."""
     field_name: int | None
     """For the value of a form field, a number that the field's other values share."""
     is_protected: bool
@@ -40,6 +45,7 @@ class Occurrence(NamedTuple):
     start: int
     end: int
     parent: int
+    antecedent: int
     is_heading: bool
     is_label: bool
     side: str

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from clinsts.dedup.meaning.claims import Claim
-from clinsts.dedup.meaning.shorthand import spell_out
 from clinsts.dedup.meaning.veto import Likeness
 from clinsts.dedup.meaning.wording import for_the_models, with_generic_names
 from clinsts.dedup.near_copies import NearCopies
@@ -18,11 +17,11 @@ from clinsts.text.outline import NO_PARENT
 from clinsts.text.tokens import exact_form
 from clinsts.text.units import Unit, split_units
 
-__all__ = ["Proposal", "propose"]
-
 _LONGEST_COMPARED = 1000
 """In characters. A longer unit goes only as an exact copy."""
-_CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒]")
+_CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
+_LONGEST_BARE_VALUE = 2
+"""In words of its topic. A value this short takes its subject from its label."""
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
@@ -36,9 +35,12 @@ class _Reading:
     mentions: list[Mention]
     side: str
     section: str
+    is_heading: bool
     is_label: bool
     is_verbatim: bool
     context: int
+    first_equivalent: int
+    """The earliest statement that says the same by the rules, which may be this one."""
     own_context: int | None = None
     """The context that it gives to what stands under it."""
     claim: Claim | None = None
@@ -49,8 +51,7 @@ def propose(notes: Sequence[ChartNote], rules: Rules) -> Proposal:
     chart = _Chart(rules)
     for note in notes:
         chart.read(note.text)
-        lower = note.text.lower()
-        chart.proposal.in_error.append(note.in_error or any(map(lower.__contains__, rules.vocabulary.retractions)))
+        chart.proposal.in_error.append(note.in_error or rules.vocabulary.retracts(note.text))
     return chart.proposal
 
 
@@ -69,11 +70,13 @@ class _Chart:
         occurrences: list[Occurrence] = []
         in_this_note: set[int] = set()
         copies: Counter[int] = Counter()
-        side, context, last_parent = "", NO_PARENT, NO_PARENT
+        side, context, last_above = "", NO_PARENT, NO_PARENT
+        parent: Occurrence | None = None
         for index, unit in enumerate(split_units(text, self.rules.vocabulary)):
-            parent = occurrences[unit.parent] if unit.parent != NO_PARENT else None
-            if unit.parent != last_parent:
-                context, last_parent = self._context_under(parent.statement) if parent else NO_PARENT, unit.parent
+            above = unit.antecedent if unit.antecedent > unit.parent else unit.parent
+            if above != last_above:
+                last_above, parent = above, occurrences[above] if above != NO_PARENT else None
+                context = self._context_under(parent.statement) if parent else NO_PARENT
             sentence = text[unit.start : unit.end]
             # In a table, spacing tells which column a value is in.
             key = (context, sentence.lower() if unit.is_row else exact_form(sentence), 0)
@@ -84,7 +87,7 @@ class _Chart:
                 key = (context, key[1], copies[statement])
                 statement = self._statement_ids.get(key)
             if statement is None:
-                is_field = parent and parent.is_label and parent.opens is None and unit.parent == index - 1
+                is_field = parent and parent.is_label and parent.opens is None and above == index - 1
                 statement = self._statement_ids[key] = self._add(unit, sentence, parent, context, bool(is_field))
                 if not (key[2] or unit.is_heading):
                     self._link(statement)
@@ -93,7 +96,16 @@ class _Chart:
             opens = _list_kind(unit) if unit.section else None
             occurrences.append(
                 Occurrence(
-                    statement, unit.lead, unit.start, unit.end, unit.parent, unit.is_heading, unit.is_label, side, opens
+                    statement,
+                    unit.lead,
+                    unit.start,
+                    unit.end,
+                    unit.parent,
+                    unit.antecedent,
+                    unit.is_heading,
+                    unit.is_label,
+                    side,
+                    opens,
                 )
             )
         self.proposal.notes.append(occurrences)
@@ -106,22 +118,44 @@ class _Chart:
             drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients})
             generic, _ = with_generic_names(sentence, mentions)
             frame = exact_form(f"{sentence[: mentions[0].start]} _ {sentence[mentions[-1].end :]}")
-        topic, side = rules.topics.read(generic)
-        is_protected = (parent is not None and self._statements[parent.statement].is_protected) or (
-            rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
-        )
+        topic, side, places, halts = rules.topics.read(generic)
+        is_protected = rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
+        if parent:
+            above = self._statements[parent.statement]
+            is_protected = is_protected or above.is_protected
+            if parent.opens is None:
+                # "Warfarin: 5 mg" speaks of warfarin, and "Edema: none" or "Edema. Resolved." of edema.
+                drugs = drugs or above.drugs
+                places.append(str(context))
+                if len(topic) <= (_LONGEST_BARE_VALUE if is_field else 0):
+                    topic.update(above.topic)
         is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED or bool(_CHECKBOX.search(sentence))
+        index = len(self._statements)
         self._readings.append(
-            _Reading(sentence, generic, mentions, side, unit.section, unit.is_label, is_verbatim, context)
+            _Reading(
+                sentence,
+                generic,
+                mentions,
+                side,
+                unit.section,
+                unit.is_heading,
+                unit.is_label,
+                is_verbatim,
+                context,
+                index,
+            )
         )
-        self._statements.append(Statement(sorted(topic), drugs, frame, context if is_field else None, is_protected))
-        return len(self._statements) - 1
+        field_name = context if is_field else None
+        self._statements.append(Statement(sorted(topic), drugs, frame, places, halts, field_name, is_protected))
+        return index
 
     def _context_under(self, statement: int) -> int:
         reading = self._readings[statement]
         if reading.own_context is None:
-            if self._is_exact or reading.is_verbatim:
-                name: Hashable = exact_form(reading.sentence).strip("#*: ")
+            if not reading.is_heading:
+                name: Hashable = reading.first_equivalent
+            elif self._is_exact or reading.is_verbatim:
+                name = exact_form(reading.sentence).strip("#*: ")
             else:
                 name = reading.section or self._name(self._claim(statement), reading.is_label)
             key = (reading.context, name, self._statements[statement].is_protected)
@@ -146,6 +180,8 @@ class _Chart:
         if likeness is Likeness.CHANGED and is_near:
             later.changes.append(old)
             earlier.changes.append(new)
+        if likeness is Likeness.EQUIVALENT:
+            self._readings[new].first_equivalent = self._readings[old].first_equivalent
         if likeness is None or likeness is Likeness.CHANGED or later.is_protected:
             return
         pair = EQUIVALENT
@@ -171,10 +207,7 @@ class _Chart:
 
     def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
         a, b = self._claim(old), self._claim(new)
-        if a.wording.shorthand == b.wording.shorthand:
-            return a, b
-        read = self.rules.claims.read
-        return read(spell_out(a.wording, b.wording)), read(spell_out(b.wording, a.wording))
+        return self.rules.claims.read_beside(a, b), self.rules.claims.read_beside(b, a)
 
     def _claim(self, statement: int) -> Claim:
         reading = self._readings[statement]

@@ -1,5 +1,6 @@
 """Walks one patient's notes in time order and decides, unit by unit, what goes."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -123,9 +124,16 @@ def _settle_structure(units: Sequence[Occurrence], removals: dict[int, _Decision
     """Keeps each unit that a survivor depends on, and removes each heading with nothing left under it."""
     needed: set[int] = set()
     emptied: set[int] = set()
+    survivors = [index for index in range(len(units)) if index not in removals]
     for index in reversed(range(len(units))):
+        unit = units[index]
         if index in needed:
             removals.pop(index, None)
-        elif index in emptied and units[index].is_heading:
+        elif index in emptied and unit.is_heading:
             removals[index] = _Decision(LAYOUT, None)
-        (emptied if index in removals else needed).add(units[index].parent)
+        (emptied if index in removals else needed).add(unit.parent)
+        if unit.antecedent in removals and index not in removals:
+            # Without its antecedent, "No growth." would seem to speak of the survivor before that.
+            nearest = bisect_left(survivors, unit.antecedent) - 1
+            if nearest >= 0 and survivors[nearest] > unit.parent:
+                needed.add(unit.antecedent)

@@ -24,6 +24,7 @@ _EXTENSIBLE = {
     "directions.txt": "clinsts.medications",
     "everyday.txt": "clinsts.dedup",
     "protected.txt": "clinsts.dedup",
+    "subjects.txt": "clinsts.dedup",
     "synonyms.txt": "clinsts.dedup",
     "words.txt": "clinsts.dedup",
 }
@@ -39,10 +40,13 @@ class Rules:
         rows = read_rows("clinsts.dedup", "everyday.txt", 1, word_lists)
         everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
         lists["critical"] |= self.vocabulary.relatives
+        lists["idle"] |= lists["filler"] | lists["aside"] | lists["negation"] | lists["reporting"]
+        lists["loose"] |= lists["idle"]
         synonyms = read_synonyms(word_lists)
         self.lexicon = Lexicon(ontology, word_lists)
         self.wordings = WordingReader(lists, word_lists)
-        self.topics = Topics(self.wordings.speller, lists, synonyms, self.wordings.directions)
+        subjects = read_lists("clinsts.dedup", "subjects.txt", word_lists)
+        self.topics = Topics(self.wordings.speller, lists, synonyms, subjects, self.wordings.directions)
         self.claims = ClaimReader(lists, everyday, synonyms, self.wordings.directions)
         self.veto = Veto(lists, self.vocabulary.relatives)
 

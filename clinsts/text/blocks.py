@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from clinsts.text.vocabulary import Vocabulary
 
-FULL_LINE = range(50, 131)
+_FULL_LINE = range(50, 131)
 """Lengths at which a line without a full stop was probably wrapped."""
 
 LABEL = re.compile(r"[^\W\d_](?:[\w/&()'’,#-]* ){0,5}[\w/&()'’#-]*(?: ?:(?=\s)|(?<!\d):(?=[\w(+-]))\s*")
@@ -16,9 +16,9 @@ _LINE = re.compile(r"\S(?:[^\n\r\f\v\x85\u2028\u2029]*\S)?")
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\f\v\x85\u2028\u2029]")
 _MARKER = re.compile(
     r"(?P<ordered>(?:#?\d{1,2}[.)]|\(\d{1,2}\)|#\d{1,2})\s+|\d{1,2}[.)](?=[A-Z][a-z])|#\.?(?=[^\W\d_])|#\.?\s+)"
-    r"|(?P<lettered>\(?[a-z]\)\s+|[a-h]\.\s+(?=[A-Z]))"
-    r"|(?P<bullet>(?:[•◦▪‣·●○■]|[-–—]{1,2}(?![->\d.])|\*(?!\*))\s*)"
-    r"|(?P<signed>(?=[-+]|\([-+]\)|\[[ xX]?\]|[☐☑☒]))"
+    r"|(?P<lettered>\(?[a-wyz]\)\s+|[a-h]\.\s+(?=[A-Z]))"
+    r"|(?P<bullet>(?:[•◦▪‣·●■]|[-–—]{1,2}(?![->\d.])|\*(?!\*))\s*)"
+    r"|(?P<signed>(?=[-+]|\([-+ xX]\)|\[[ xX]?\]|[☐☑☒○□]))"
 )
 _INLINE_ITEM = re.compile(r"(?<=\.)\s{1,4}(\d{1,2}[.)]\s{1,4})(?=[A-Z])")
 _CELL_GAP = re.compile(r"\||\t| {3}")
@@ -119,13 +119,15 @@ def _runs_on(block: Block, above: str, line: Block, below: str, vocabulary: Voca
         return False
     dangles = above[-1] in ",(/&=<>" or above.rsplit(maxsplit=1)[-1].lower() in vocabulary.dangling
     if line.after_blank:
-        return dangles and not line.marker and below[0].islower()
+        # Some exports double every line break.
+        is_unfinished = dangles or (len(above) in _FULL_LINE and above[-1] not in ".!?")
+        return is_unfinished and not line.marker and below[0].islower()
     if line.marker:
         # "rose to\n12. He then" only looks like a list item.
         return dangles and line.marker == "ordered" and not block.marker and not below.startswith("1.")
     if dangles or above[-1] == "?":
         return True
-    if LABEL.match(below + " ") and (below[0].isupper() or len(above) not in FULL_LINE):
+    if LABEL.match(below + " ") and (below[0].isupper() or len(above) not in _FULL_LINE):
         return False
     return _reads_as_wrapped(block, above, line, below, vocabulary)
 
@@ -135,7 +137,7 @@ def _reads_as_wrapped(block: Block, above: str, line: Block, below: str, vocabul
         return True
     if _DOSE_LINE.match(below) and _DOSE_LINE.match(above.lstrip("-•* ")):
         return False
-    if below[0].islower() or below[0] in "(,;)" or len(above) in FULL_LINE:
+    if below[0].islower() or below[0] in "(,;)" or len(above) in _FULL_LINE:
         return True
     if above[-1] in ".!":
         return above.rsplit(maxsplit=1)[-1][:-1].lower() in vocabulary.prefixes

@@ -17,6 +17,7 @@ class Outline:
         self._subheadings: list[int] = []
         self._run_length = 0
         self._title = NO_PARENT
+        self._outer_title = NO_PARENT
         self._items: list[tuple[int, str, int]] = []
         self._lead_in = NO_PARENT
 
@@ -45,7 +46,7 @@ class Outline:
             parent = self.problem
             self._items.append((-1, "subheading", unit))
             return parent
-        if unit - 1 == self._title != NO_PARENT:
+        if self.is_title(unit - 1):
             # A title with a subheading right under it is one itself.
             self.open_subheading(self._title, follows_heading=False)
             follows_heading = True
@@ -62,10 +63,20 @@ class Outline:
         self._subheadings.append(unit)
         return parent
 
-    def open_title(self, unit: int) -> int:
+    def open_title(self, unit: int, is_in_run: bool, ends_run: bool) -> int:
+        """The first of several titles in a row stays open above the others, until one ends the run."""
+        outer = self._outer_title
+        if is_in_run:
+            outer = self._title if outer == NO_PARENT else outer
+        elif ends_run:
+            outer = NO_PARENT
         self._close_title()
+        self._title, self._outer_title = unit, outer
+        return max(outer, self._innermost_heading())
+
+    def open_record(self, unit: int) -> None:
+        """Makes the value of a field such as "Specimen:" the title of the fields below it."""
         self._title = unit
-        return self._innermost_heading()
 
     def enter(self, block: Block) -> int:
         """The parent of the block's first unit."""
@@ -86,6 +97,9 @@ class Outline:
         else:
             self._lead_in = last_unit
 
+    def is_title(self, unit: int) -> bool:
+        return unit == self._title != NO_PARENT
+
     def in_list(self) -> bool:
         return bool(self._items)
 
@@ -98,7 +112,8 @@ class Outline:
                 return
 
     def _close_title(self) -> None:
-        self._title, self._items, self._lead_in = NO_PARENT, [], NO_PARENT
+        self._title = self._outer_title = self._lead_in = NO_PARENT
+        self._items = []
 
     def _innermost_heading(self) -> int:
         return self._subheadings[-1] if self._subheadings else self._base

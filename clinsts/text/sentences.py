@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from clinsts.text.vocabulary import WORD, Vocabulary
+from clinsts.text.tokens import WORD
+from clinsts.text.vocabulary import Vocabulary
 
 # A question mark is no boundary: a question stays with its answer.
 _STOP = re.compile(r"[.!][\"'”’)\]]{0,3}(\s+)")

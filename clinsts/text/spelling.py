@@ -1,15 +1,23 @@
 """One spelling for each number, unit and abbreviation."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from decimal import Decimal
 from pathlib import Path
 
+from clinsts.text.notation import standard_notation
 from clinsts.text.numbers import NUMBER_WORDS
 from clinsts.text.tokens import Phrases, Tokens, tokenize
 from clinsts.text.wordlists import read_rows, split_cell
 
-_SCALES = {"g": ("mg", 3), "mg": ("mg", 0), "mcg": ("mg", -3), "ml": ("ml", 0), "liter": ("ml", 3)}
+_SCALES = {
+    "g": ("mg", 3),
+    "mg": ("mg", 0),
+    "mcg": ("mg", -3),
+    "ml": ("ml", 0),
+    "liter": ("ml", 3),
+    "cm": ("mm", 1),
+    "mm": ("mm", 0),
+}
 _TIME_UNITS = frozenset(("minute", "hour", "day", "week", "month", "year"))
 _AFTER_NUMBER = {
     "h": "hour",
@@ -23,16 +31,9 @@ _AFTER_NUMBER = {
 }
 _BEFORE_DURATION = frozenset(("for", "in", "within", "about", "approximately", "over", "after", "x", "<", ">"))
 _LONGEST_NUMBER = 12
-_DASHED_DATE = re.compile(r"(?<![\d-])(\d\d?)-(\d\d?)-(\d{4})(?![\d-])")
-_SPINAL_LEVELS = re.compile(r"\b([CTL])(\d\d?)-\1(?=\d)")
-_DURATION_UNITS = {"7": "day", "52": "week", "12": "month"}
-# 2/52 is two weeks. 2/7 and 2/12 could be dates, but for the words beside them.
-_BRITISH_DURATION = re.compile(
-    r"(?<![\d/.])(\d\d?)/(52|(?:7|12)(?= (?:ago|hx|history))|(?:(?<=for ./)|(?<=for .-./))7)(?![\d/])"
-)
 
 
-def is_number(token: str) -> bool:
+def _is_number(token: str) -> bool:
     return token[:1].isdigit() and token.replace(".", "", 1).isdecimal()
 
 
@@ -45,35 +46,43 @@ class Speller:
         """`more_phrases` gives the single token that stands for each of some further phrases."""
         cased: dict[Tokens, Tokens] = {}
         phrases: dict[Tokens, Tokens] = {lower_tokens(word): (str(value),) for word, value in NUMBER_WORDS.items()}
+        phrases |= {(*word, "and", "a", "half"): (f"{number}.5",) for word, (number,) in phrases.items()}
         phrases |= {lower_tokens(phrase): (token,) for phrase, token in more_phrases.items()}
+        full_forms = set()
         for full_form, spellings in read_rows("clinsts.text", "abbreviations.txt", 2, site_folder):
+            full = lower_tokens(full_form)
+            full_forms.add(full)
             for spelling in split_cell(spellings):
-                if spelling.startswith("="):
-                    cased[tuple(tokenize(spelling[1:]))] = lower_tokens(full_form)
+                name = spelling.removeprefix("=")
+                if name != spelling:
+                    cased[tuple(tokenize(name))] = full
                 else:
-                    phrases[lower_tokens(spelling)] = lower_tokens(full_form)
+                    phrases[lower_tokens(name)] = full
+                if name.isalpha() and len(name) > 2 and full_form[-1:] not in "sy":
+                    cased.setdefault((f"{name.upper()}s",), lower_tokens(f"{full_form}s"))
+                if f" {name.lower()} " in f" {full_form} ":
+                    phrases[full] = full  # Or "pap smear" would become "pap smear smear".
+        phrases.pop((), None)
+        # A full form may itself hold a spelling, and a text is replaced only once.
+        respell = Phrases(phrases).replace
+        self._phrases = Phrases(
+            {key: tuple(respell(new)) if new in full_forms else new for key, new in phrases.items()}
+        )
         self._cased = Phrases({phrase: full for phrase, full in cased.items() if phrase})
-        self._phrases = Phrases({phrase: full for phrase, full in phrases.items() if phrase})
 
-    def spell(self, text: str, is_cased: bool) -> list[str]:
-        """`is_cased` says that capitals mean something in this text, as they do not if all of it is in capitals."""
-        if "/" in text:
-            text = _BRITISH_DURATION.sub(_spell_duration, text)
-        if "-" in text:
-            text = _SPINAL_LEVELS.sub(r"\1\2-", _DASHED_DATE.sub(r"\1/\2/\3", text))
-        tokens = tokenize(text)
+    def spell(self, text: str, is_cased: bool, names: Set[str] = frozenset()) -> list[str]:
+        """`is_cased` says that capitals mean something in this text. Only the `names` then keep theirs."""
+        tokens = tokenize(standard_notation(text))
         if is_cased:
-            tokens = self._cased.replace(tokens)
-        tokens = self._phrases.replace([token.lower() for token in tokens])
+            tokens = [token if token in names else token.lower() for token in self._cased.replace(tokens)]
+        else:
+            tokens = [token.lower() for token in tokens]
+        tokens = self._phrases.replace(tokens)
         if "a" in tokens or "an" in tokens:
             _respell_articles(tokens)
         for index in [index for index, token in enumerate(tokens) if token[0].isdigit()]:
             _respell_quantity(tokens, index)
         return tokens
-
-
-def _spell_duration(match: re.Match[str]) -> str:
-    return f"{match[1]} {_DURATION_UNITS[match[2]]}"
 
 
 def _respell_articles(tokens: list[str]) -> None:
@@ -86,7 +95,7 @@ def _respell_articles(tokens: list[str]) -> None:
 
 def _respell_quantity(tokens: list[str], index: int) -> None:
     """Rewrites in place the number at `index` and the words around it."""
-    if not is_number(tokens[index]) or len(tokens[index]) > _LONGEST_NUMBER:
+    if not _is_number(tokens[index]) or len(tokens[index]) > _LONGEST_NUMBER:
         return
     before = tokens[index - 1] if index else ""
     after = tokens[index + 1] if index + 1 < len(tokens) else ""
@@ -99,7 +108,7 @@ def _respell_quantity(tokens: list[str], index: int) -> None:
     if before == "x" and not _TIME_UNITS.isdisjoint(tokens[index + 1 : index + 4]):
         tokens[index - 1] = "for"
     # In "1 to 2 g" and "5/500 mg" the unit is also that of the number before.
-    shares_unit = before in ("to", "/", "or", "and") and index > 1 and tokens[index - 2][0].isdigit()
+    shares_unit = before in ("to", "/", "or", "and", "x", "by", "×") and index > 1 and tokens[index - 2][0].isdigit()
     if after in _SCALES and not shares_unit:
         tokens[index + 1], exponent = _SCALES[after]
         tokens[index] = f"{Decimal(tokens[index]).scaleb(exponent).normalize():f}"

@@ -1,9 +1,11 @@
 """A sentence as tokens, and the replacement of phrases among them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 Tokens = tuple[str, ...]
+
+WORD = re.compile(r"[^\W\d_]+")
 
 _PLAIN = str.maketrans("’‘“”–—−μ", "''\"\"---µ")
 _TOKEN = re.compile(
@@ -12,10 +14,16 @@ _TOKEN = re.compile(
     | [1-9]\d{0,2}(?:,\d{3})+(?![\d,]\d)(?:\.\d+)? | \d+(?:\.\d+)* | (?<![\w.])\.\d+
     | (?<=\d)\ ?-\ ?(?=\.?\d)                                         # the dash of a range
     | (?<![\w-])-(?=\w|\ \.?\d) | -(?!\s*[\w(\[])| (?<=\w)-(?=\s) | ^-  # a dash that may be a sign
+    | (?<=[,;]\ )-
     | (?<=\d)['"]                                                     # feet and inches
     | [^\s.'"-]""",
     re.VERBOSE,
 )
+
+
+def any_phrase(phrases: Iterable[str]) -> re.Pattern[str]:
+    """Matches a whole phrase in lower-case text with single spaces."""
+    return re.compile(r"\b(?:" + "|".join(map(re.escape, sorted(phrases))) + r")(?![\w-])")
 
 
 def exact_form(text: str) -> str:

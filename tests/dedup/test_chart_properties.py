@@ -3,7 +3,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinsts.dedup.propose import Proposal, propose
+from clinsts.dedup.proposal import Proposal
+from clinsts.dedup.propose import propose
 from clinsts.dedup.resolve import resolve
 from clinsts.dedup.spans import condense, restore_text
 from tests.dedup.charts import as_notes, decide, rules_for
@@ -31,6 +32,7 @@ PIECES = [
         "-----",
     ),
     *("PLAN:", "MEDICATIONS:", "Findings:", "Left eye:", "Skin: ", "Gout", "CT head", "It is dry.", "No rash."),
+    *("Mother has gout.", "No growth.", "Specimen: urine", "Negative", "Exam: ", "3/1: ", "Hold all meds."),
     *("Takes Lasix 20 mg.", "Takes furosemide 20 mg.", "Takes furosemide 40 mg.", "She denies any rash.", "the", "²"),
 ]
 notes = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map("".join)

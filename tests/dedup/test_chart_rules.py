@@ -81,7 +81,64 @@ STAYS_WHOLE = {
     "a tick moves": ["Catheter: [x] Yes [ ] No", "Catheter: [ ] Yes [x] No"],
     "a note entered in error": ["He has a pacemaker.", ChartNote("wrong", "He has a pacemaker.", True)],
     "a repeat within one note": ["Wound is dry. Sutures are out. Wound is dry."],
+    "a filled circle moves": ["Catheter\n● Yes\n○ No", "Catheter\n○ Yes\n● No"],
+    "a cross in brackets is no list marker": ["(x) smoker", "smoker"],
+    "values change places": [
+        "On admission\nWBC 12\n\nOn discharge\nWBC 7",
+        "On admission\nWBC 7\n\nOn discharge\nWBC 12",
+    ],
+    "a retraction across a line break": ["This was entered in\nerror.\nHe has a pacemaker.", "He has a pacemaker."],
 }
+
+OTHER_CONTEXT = [
+    ("{} cultures were sent. No growth to date.", "Blood", "Urine"),
+    ("{} was sent.\nResults are pending.", "Troponin", "Lipase"),
+    ("Examined the {}. No tenderness or swelling.", "wrist", "ankle"),
+    ("Started {} in May. He stopped it because of a cough.", "ramipril", "enalapril"),
+    ("- Continue {}\n- Increase to 20 mg next week", "lisinopril", "citalopram"),
+    ("{} had colon cancer. Was a smoker. Also had diabetes.", "Mother", "Brother"),
+    ("For her {}, we talked about diet. She will see a specialist.", "gout", "diabetes"),
+    ("{}: Extubated. Tolerating tube feeds.", "3/1", "3/9"),
+    ("{} taking these medications\naspirin 81 mg daily\ndigoxin 125 mcg daily", "START", "STOP"),
+    ("{} the following drugs.\nAspirin 81 mg daily.", "Continue", "Stop"),
+    ("{}\nMetformin 500 mg daily\nGlipizide 5 mg daily", "Taking", "Not taking"),
+    ("{}\nFever\nChills", "Negative", "Positive"),
+    ("{}\nEffusion\nWarmth", "Knee", "Elbow"),
+    ("Labs {}\nNa 139\nK 4.1", "3/1/24", "3/9/24"),
+    ("Specimen: {}\nGram stain: no organisms\nCulture: no growth", "blood", "CSF"),
+    ("{} knee:\nHistory: fell on ice.\nExam: large effusion.", "Left", "Right"),
+    ("{}: likely from poor intake.\nGive fluids.", "Hyponatremia", "AKI"),
+    ("EXAMINATION: {}\n\nFINDINGS:\nNo fracture.", "HIP", "KNEE"),
+    ("He {} shortness of breath, orthopnea, chest pain, presyncope\n\nor palpitations.", "has", "denies"),
+]
+
+RETURNS = [
+    ("Warfarin: 5 mg daily", "Told to hold warfarin."),
+    ("Continue warfarin 5 mg daily.", "Warfarin:\nHeld for bleeding."),
+    ("Edema: none", "She has developed edema."),
+    ("Continue apixaban 5 mg twice daily.", "Holding anticoagulation for the biopsy."),
+    ("Lungs are clear.", "Crackles at both bases."),
+    ("Has hiccups.", "Has hiccups. Resolved."),
+    ("Afebrile.", "Spiked to 102."),
+    ("NPO", "Regular diet"),
+    ("Na 139, K 4.1, Cr 0.9", "K 6.1"),
+    ("A/P:\n# AKI\n- improving with fluids", "A/P:\n# AKI\n- renal consulted"),
+    ("She has a PICC in the arm for her home infusions.", "PICC removed."),
+]
+
+PROTECTED = [
+    "ALL: penicillin, sulfa",
+    "Allergies/ADRs: Penicillin\nSulfa\nCodeine",
+    "ALLERGIES:\nFood: peanuts\nMedications: penicillin",
+    "Penicillin causes hives.",
+    "Does not want chest compressions.",
+    "No acute events o/n.",
+    "Fell out of bed at 0300.",
+    "Overnight he became agitated. Required restraints.",
+    "Got 40 mg IV Lasix.",
+    "s/p 1u pRBC",
+    "Underwent hemodialysis with 2 L removed.",
+]
 
 CONDENSED = {
     "an emptied section goes with its heading": (
@@ -129,6 +186,18 @@ CONDENSED = {
         ["Diet\n====\nLow salt.\n\nGait\n====\nSlow.", "Diet\n====\nLow salt.\n\nGait\n====\nUses a cane."],
         "Gait\n====\nUses a cane.",
     ),
+    "a vague sentence keeps its antecedent where it would seem to have another": (
+        ["Head CT is done. Lives alone.", "Chest CT is done. Head CT is done. Small hemorrhage. Lives alone."],
+        "Chest CT is done. Head CT is done. Small hemorrhage.",
+    ),
+    "a relative stays for what is new of her": (
+        ["Mother had gout. Was a smoker.", "Mother had gout. Was a smoker. Had a stroke."],
+        "Mother had gout. Had a stroke.",
+    ),
+    "a subject is no news while both lines stand": (
+        ["Lungs are clear.", "Lungs are clear. Wheezes with exercise only.", "Lungs are clear."],
+        "",
+    ),
     "a dated procedure is history": (["Appendectomy was performed in 1998."] * 2, ""),
     "protection ends with its section": (
         ["ALLERGIES:\nCodeine.\n\nSOCIAL HISTORY:\nLives alone."] * 2,
@@ -141,6 +210,25 @@ CONDENSED = {
 @pytest.mark.parametrize("texts", STAYS_WHOLE.values(), ids=STAYS_WHOLE)
 def test_stays_whole(texts, level):
     assert last_note(texts, level) == getattr(texts[-1], "text", texts[-1])
+
+
+@pytest.mark.parametrize(("template", "earlier", "later"), OTHER_CONTEXT)
+def test_the_same_words_stay_in_another_context_and_go_in_their_own(template, earlier, later):
+    earlier, later = template.format(earlier), template.format(later)
+    assert last_note([earlier, later]) == later
+    assert last_note([later, later]) == ""
+
+
+@pytest.mark.parametrize(("text", "between"), RETURNS)
+def test_a_return_is_news_after_a_change_in_other_words(text, between):
+    assert last_note([text, between, text]) == text
+    assert last_note([text, "Called to move the appointment.", text]) == ""
+
+
+@pytest.mark.parametrize("text", PROTECTED)
+def test_allergies_code_status_and_events_stay(text):
+    assert last_note([text, text]) == text
+    assert last_note([text, text], protect=False) == ""
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -180,10 +268,6 @@ def test_a_form_field_is_one_span():
         ("changed", "Tobacco: yes", 0),
         ("exact", "Home: flat", 12),
     ]
-
-
-def test_protection_can_be_turned_off():
-    assert last_note(["He is allergic to latex."] * 2, protect=False) == ""
 
 
 def test_a_site_extends_the_word_lists(tmp_path):

@@ -27,9 +27,23 @@ EQUIVALENT = [
     ("Cough began 3/7 ago; review in 2/52.", "Cough began three days ago; review in two weeks."),
     ("Fusion at L4-L5 on 03-04-2019.", "Fusion at L4-5 on 3/4/2019."),
     ("He doesn’t smoke.", "He does not smoke."),
+    ("She denies nausea, vomiting or diarrhea.", "She denies diarrhea, nausea or vomiting."),
+    ("No chest pain or back pain.", "No back pain or chest pain."),
+    ("She has a bruit, and no rash is noted.", "Bruit, and no rash."),
+    ("The patient was advised to rest.", "Patient advised to rest."),
+    ("He does drink coffee at this time.", "Drinks coffee."),
+    ("Hemoglobin A1c and Pap smear are due.", "HbA1c and Pap are due."),
+    ("Had two pneumonias.", "Had 2 PNAs."),
+    ("Stage III, found on October 6, 2015.", "Stage 3, found on 10/06/15."),
+    ("A bone cyst of 1.3 cm on the left.", "A bone cyst of 13 mm on the L."),
+    ("Post-traumatic arthritis of the ankle joint.", "Posttraumatic arthritis of the ankle joint."),
+    ("Pain of 6 out of 10 for two and a half weeks.", "Pain of 6/10 x 2.5 wks."),
 ]
 REWORDED = [
-    ("She denies nausea, vomiting or diarrhea.", "She denies diarrhea, nausea or vomiting."),
+    ("We will repeat the film in a month.", "Repeat the film in a month."),
+    ("The rash is unchanged by the cream.", "The rash is not changed by the cream."),
+    ("X-ray of the knee shows spurs.", "Spurs are seen on knee x-ray."),
+    ("Tender at the radio-ulnar joint.", "Tender at the radioulnar joint."),
     ("He reports that the pain is worse with walking.", "He says walking aggravates the pain."),
     ("If the rash spreads, call the office.", "Contact the clinic if the rash spreads."),
     ("Neck pain eased after an ACDF.", "Neck pain eased after an anterior cervical discectomy and fusion."),
@@ -71,6 +85,7 @@ CHANGED = {
         ("Switched from Synthroid to levothyroxine.", "Switched from levothyroxine to Synthroid."),
         ("Needs brand name Keppra.", "Needs brand name levetiracetam."),
         ("Takes vitamin A.", "Takes a vitamin."),
+        ("Methotrexate 12 mg IT weekly.", "Methotrexate 12 mg weekly."),
     ],
     "negation and certainty": [
         ("No fever, cough.", "No fever; cough."),
@@ -87,6 +102,11 @@ CHANGED = {
         ("She has been in the boot.", "She has been out of the boot."),
         ("He is dizzy and is not tired.", "He is not dizzy and is tired."),
         ("Blood type O-", "Blood type O"),
+        ("+ fever, - chills", "+ fever, chills"),
+        ("r/o MI with serial troponins.", "Ruled out MI with serial troponins."),
+        ("She has dementia.", "There is a question of dementia."),
+        ("The fracture is nondisplaced.", "There is no displaced fracture."),
+        ("The abdomen is nontender and distended.", "The abdomen is not tender or distended."),
         ("Tumor is HER2+.", "Tumor is HER2-."),
     ],
     "side and site": [
@@ -111,6 +131,10 @@ CHANGED = {
         ("He has to be on prophylaxis.", "He used to be on prophylaxis."),
         ("She underwent computed tomography.", "She will undergo computed tomography."),
         ("He was intubated.", "He is intubated."),
+        ("The wound is healing.", "The wound is healed."),
+        ("He has to have surgery.", "He has had surgery."),
+        ("She will take the inhaler.", "She takes the inhaler."),
+        ("He will quit smoking.", "Quit smoking."),
     ],
     "person": [
         ("Mother has glaucoma.", "She has glaucoma."),
@@ -119,6 +143,18 @@ CHANGED = {
         ("She was referred to cardiology.", "She was referred by cardiology."),
         ("I will call the patient with results.", "Patient will call me with results."),
         ("I prefer surgery.", "She prefers surgery."),
+        ("Mother noted a lump.", "Mother has a lump."),
+        ("Has assaulted twice.", "Was assaulted twice."),
+    ],
+    "one place in a copied sentence": [
+        ("There is fluid in the lung.", "There is fluid around the lung."),
+        ("Blood in the stool.", "Blood on the stool."),
+        ("She was evaluated for stroke.", "She was treated for stroke."),
+        ("She has kidney disease.", "She has signs of kidney disease."),
+        ("He is on dialysis.", "He has been on dialysis."),
+        ("Cardiology to see.", "Cardiology has seen."),
+        ("He had a heart test.", "He had a heart procedure."),
+        ("He has a fever.", "He feels he has a fever."),
     ],
     "order and added facts": [
         ("Mild stenosis and severe regurgitation.", "Severe stenosis and mild regurgitation."),
@@ -128,6 +164,13 @@ CHANGED = {
         ("Leaks when going from sitting to standing.", "Leaks when going from standing to sitting."),
         ("Sleeps better in the lab than at home.", "Sleeps better at home than in the lab."),
         ("She has a cough.", "She has a cough and hemoptysis."),
+        ("History of HTN, CKD and gout.", "History of HTN, AS, CKD and gout."),
+        ("Admitted with ascites.", "Admitted with HE, ascites."),
+        ("Mild nausea and vomiting.", "Mild vomiting and nausea."),
+        ("He fell and fainted.", "He fainted and fell."),
+        ("The cough improved, then worsened.", "The cough worsened, then improved."),
+        ("Influenza positive, strep negative.", "Strep positive, influenza negative."),
+        ("Pain with walking and numbness at rest.", "Numbness with walking and pain at rest."),
         ("History of full-time employment, stress.", "History of part-time employment, full-time employment, stress."),
         ("He has knee pain and hip stiffness.", "He has knee pain, hip pain and hip stiffness."),
         ("We will get a biopsy.", "We will get a biopsy and imaging."),
@@ -158,6 +201,19 @@ def test_a_repeat_goes_from_its_level_up(earlier, later, kind):
 @pytest.mark.parametrize(("a", "b"), [pair for pairs in CHANGED.values() for pair in pairs])
 def test_a_changed_fact_stays_whatever_the_models_say(a, b):
     assert removed_as(a, b, "semantic") == removed_as(b, a, "semantic") == []
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Left knee pain and swelling.", "Swelling and left knee pain."),
+        ("Fever and cough for a week.", "Cough and fever for a week."),
+        ("Diabetes, hypertension controlled.", "Hypertension, diabetes controlled."),
+        ("Productive cough and wheeze.", "Productive wheeze and cough."),
+    ],
+)
+def test_a_list_whose_order_may_matter_is_not_equivalent(a, b):
+    assert removed_as(a, b, "equivalent") == []
 
 
 def test_no_critical_word_is_excused_by_a_listed_word_with_the_same_stem():

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from clinsts.dedup.meaning.echoes import echo
 from clinsts.dedup.meaning.grammar import Grammar, Polarity
+from clinsts.dedup.meaning.shorthand import spell_out
 from clinsts.dedup.meaning.terms import Term, TermReader, Weight
 from clinsts.dedup.meaning.wording import Wording
 from clinsts.text.stems import stem_of
@@ -26,6 +28,14 @@ class ClaimReader:
 
     def read(self, wording: Wording) -> "Claim":
         return Claim(wording, self)
+
+    def read_beside(self, claim: "Claim", other: "Claim") -> "Claim":
+        """`claim` with what can be read only from the other sentence of a pair."""
+        wording = claim.wording
+        if wording.shorthand != other.wording.shorthand:
+            wording = spell_out(wording, other.wording)
+        wording = echo(wording, other.wording, self._lists["imperative"])
+        return claim if wording.words == claim.words else self.read(wording)
 
     def ordered(self, wording: Wording, terms: Sequence[Term]) -> tuple[Tokens, ...]:
         facts = {term.stem for term in terms if term.weight is Weight.FACT}

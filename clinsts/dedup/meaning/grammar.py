@@ -9,6 +9,8 @@ from clinsts.text.tokens import Phrases, Tokens
 
 PUNCTUATION = frozenset(",;:()[]!")
 _ADVERBS = frozenset(("also", "not", "then", "last", "recently", "previously"))
+_IMPLIED = frozenset(("has", "have", "noted", "appreciated"))
+_OPENERS = frozenset(("the", "patient", "he", "she", "i", "we", "also", "does", "currently"))
 _PARTICIPLES = frozenset(("born", "done", "been", "had", "put", "set", "hit"))
 
 
@@ -22,6 +24,7 @@ class Grammar:
     def __init__(self, lists: dict[str, frozenset[str]]) -> None:
         self._lists = lists
         self._singulars = {f"{word}s": word for word in lists["countless"]}
+        self._asides = Phrases({lower_tokens(phrase): () for phrase in lists["aside"]})
         self._negations = Phrases({lower_tokens(phrase): ("not",) for phrase in lists["negation"]})
 
     def has_negation(self, words: Tokens) -> bool:
@@ -58,14 +61,21 @@ class Grammar:
 
     def plain_words(self, words: Tokens, polarities: Sequence[Polarity]) -> Iterator[str]:
         """The words without fillers and punctuation, marked where a negation reaches."""
+        asides = {index for start, end, _ in self._asides.occurrences(words) for index in range(start, end)}
         for index, word in enumerate(words):
             if word in self._lists["filler"] and not self.is_letter_name(words, index):
+                continue
+            if index in asides or (word in _IMPLIED and _is_implied(words, index)):
                 continue
             if word in ("was", "were") and self._is_passive(words, index):
                 continue
             # Between numbers, punctuation is part of the value: 1:2, 2 (3).
             if word in PUNCTUATION and (word == "," or not _between_numbers(words, index)):
                 continue
+            if word == "/" and _between_long_words(words, index):
+                continue
+            if index and words[index - 1] == "does" and polarities[index] is Polarity.AFFIRMED and word != "have":
+                word += "s"
             word = "has" if word == "have" else self._singulars.get(word) or word.replace("'", "")
             yield word if polarities[index] is Polarity.AFFIRMED else f"not {word}"
 
@@ -100,6 +110,13 @@ class Grammar:
         return _is_participle_next(words, index) and _next_word(words, index) not in self._lists["state"]
 
 
+def _is_implied(words: Tokens, index: int) -> bool:
+    """Whether a verb is one that terse notes leave out: "[She has] a bruit", "No rash [is noted]"."""
+    if words[index] in ("has", "have"):
+        return _OPENERS.issuperset(words[:index]) and _next_word(words, index) not in ("to", "had", "been")
+    return index + 1 == len(words)
+
+
 def _next_word(words: Tokens, index: int) -> str:
     return next((word for word in words[index + 1 : index + 4] if word not in _ADVERBS), "")
 
@@ -107,6 +124,13 @@ def _next_word(words: Tokens, index: int) -> str:
 def _is_participle_next(words: Tokens, index: int) -> bool:
     word = _next_word(words, index)
     return word in _PARTICIPLES or (bool(word) and stem_of(word).ending == "ed")
+
+
+def _between_long_words(words: Tokens, index: int) -> bool:
+    """As in "nausea/vomiting", where a slash is a comma, and not as in "mg/kg"."""
+    return 0 < index < len(words) - 1 and all(
+        len(words[at]) > 4 and words[at].isalpha() for at in (index - 1, index + 1)
+    )
 
 
 def _between_numbers(words: Tokens, index: int) -> bool:

@@ -8,14 +8,32 @@ from clinsts.dedup.meaning.terms import Term, Weight
 from clinsts.text.stems import stems_of
 from clinsts.text.tokens import Tokens
 
-_PIVOTS = frozenset(stems_of(("than", "because", "due", "cause", "since", "instead", "from", "by")))
+_PIVOTS = frozenset(stems_of(("than", "because", "due", "cause", "since", "instead", "from", "by", "then")))
 _WEAK_PIVOTS = frozenset(("to", "for", "with", "when", "whil", "in", "of", "on"))
 _AGENT_MARKS = ("by", "from")
 _ALSO_AGENT_MARKS = ("with", "through", "via", "of", "due", "becaus", "secondari", "sinc")
 
 
-def roles_swapped(a: Claim, b: Claim) -> bool:
-    return _other_direction(a, b) or _other_direction(b, a) or _crossed(a, b)
+def roles_swapped(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:
+    return _other_direction(a, b) or _other_direction(b, a) or _crossed(a, b) or _other_noun(a, b, modifiers)
+
+
+def _other_noun(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:
+    """Whether a modifier has moved to another item: "mild nausea and vomiting", "mild vomiting and nausea"."""
+    ours, theirs = (
+        {
+            term.stem: after.stem
+            for term, after in pairwise(claim.terms)
+            if term.stem in modifiers and term.word != "or" and after.weight
+        }
+        for claim in (a, b)
+    )
+    items = {term.stem: term.item for term in a.terms}
+    return any(
+        a.stems[modifier] == 1 and noun in b.stems and items.get(theirs[modifier], items[noun]) != items[noun]
+        for modifier, noun in ours.items()
+        if modifier in theirs
+    )
 
 
 def _other_direction(a: Claim, b: Claim) -> bool:
@@ -39,6 +57,10 @@ def _crossed(a: Claim, b: Claim) -> bool:
     differing = {term.stem for term in (*a.terms, *b.terms) if term.weight} - (a.stems.keys() & b.stems.keys())
     is_close = len(differing) <= 1
     ours = [term for term in a.terms if _is_landmark(term, is_close) and a.stems[term.stem] == b.stems[term.stem] == 1]
+    # "X-ray of the knee" is "knee X-ray", and "pain eases with ice" is "ice eases pain". Two such turns may be a swap.
+    turned = (_heads(a) ^ _heads(b)).intersection(term.stem for term in ours)
+    if len(turned) == 1:
+        ours = [term for term in ours if term.stem not in turned]
     shared = {term.stem for term in ours}
     theirs = [term for term in b.terms if term.stem in shared]
     places = {term.stem: place for place, term in enumerate(theirs)}
@@ -52,6 +74,12 @@ def _crossed(a: Claim, b: Claim) -> bool:
         if term.weight:
             highest = max(highest, place)
     return False
+
+
+def _heads(claim: Claim) -> set[str]:
+    return {
+        term.stem for term, after in pairwise(claim.terms) if after.word in ("of", "with") and term.stem not in _PIVOTS
+    }
 
 
 def _is_landmark(term: Term, is_close: bool) -> bool:

@@ -21,6 +21,7 @@ class Weight(IntEnum):
 
 
 class Term(NamedTuple):
+    word: str
     stem: str
     senses: frozenset[str]
     """Its root, and each group of synonyms that it is in, alone or as part of a phrase."""
@@ -31,6 +32,8 @@ class Term(NamedTuple):
     is_plural: bool
     item: int
     """Which item of a list it stands in."""
+    is_idle: bool
+    """It carries no fact wherever it stands, unlike a loose word such as "around"."""
 
 
 class TermReader:
@@ -44,10 +47,14 @@ class TermReader:
         self._lists = lists
         self._grammar = grammar
         self._groups = Phrases({stems: tuple(f"={name}" for name in names) for stems, names in synonyms.items()})
-        loose = lists["loose"] | lists["filler"] | lists["negation"]
         listed = {
-            stems_of(lower_tokens(phrase)): (name,)
-            for name, phrases in (("everyday", everyday), ("loose", loose), ("fact", lists["fact"]))
+            stems_of(lower_tokens(phrase)): names
+            for names, phrases in (
+                (("everyday",), everyday),
+                (("loose",), lists["loose"]),
+                (("loose", "idle"), lists["idle"]),
+                (("fact",), lists["fact"]),
+            )
             for phrase in phrases
         }
         self._listed = Phrases(listed)
@@ -73,7 +80,11 @@ class TermReader:
             ending = stem_of(word).ending
             is_plural = ending == "s" and stems[index] not in self._countless
             tense = "" if self._grammar.is_nominal(words, index) else ending or "verb"
-            yield Term(stems[index], frozenset(senses[index]), weight, polarities[index], tense, is_plural, item)
+            is_auxiliary = word == "been" and "".join(words[index + 1 : index + 2]).endswith(("ing", "ed"))
+            is_idle = weight is Weight.LOOSE and ("idle" in listed_as or word == "or" or is_auxiliary)
+            yield Term(
+                word, stems[index], frozenset(senses[index]), weight, polarities[index], tense, is_plural, item, is_idle
+            )
 
     def _listings(self, words: Tokens, stems: Tokens) -> list[Tokens]:
         """For each word, the lists that have it, alone or in a phrase."""

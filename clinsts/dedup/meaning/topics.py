@@ -1,14 +1,27 @@
 """What a sentence is about. This runs on every new sentence, so it looks at one word at a time and remembers it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from clinsts.text.spelling import Speller, lower_tokens
 from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Tokens
 
-_LEFT, _RIGHT, _BOTH = SIDES = ("<left>", "<right>", "<both>")
+_LEFT, _RIGHT, _BOTH = _SIDES = ("<left>", "<right>", "<both>")
 _SIDE_WORDS = {"left": _LEFT, "l": _LEFT, "right": _RIGHT, "r": _RIGHT, "bilateral": _BOTH}
+_ANY_DRUG, _HALT = "<any drug>", "<halt>"
 _REMEMBERED_WORDS = 200_000
+
+
+class About(NamedTuple):
+    topic: set[str]
+    """The roots of the words that name the subject."""
+    side: str
+    """The side that the sentence names, or ""."""
+    subjects: list[str]
+    """The rows of subjects.txt that it touches."""
+    halts_drugs: bool
 
 
 class _WordMemory(dict[str, frozenset[str]]):
@@ -31,11 +44,19 @@ class Topics:
         speller: Speller,
         lists: dict[str, frozenset[str]],
         synonyms: dict[Tokens, list[str]],
+        subjects: dict[str, frozenset[str]],
         directions: frozenset[str],
     ) -> None:
         self._speller = speller
+        # A word also leaves marks in its topic, so that one pass over a sentence finds all that it is about.
+        self._marks_by_stem: defaultdict[str, list[str]] = defaultdict(list)
+        for name, words in (*subjects.items(), ("any drug", lists["any drug"]), ("halt", lists["halt"])):
+            for stem in stems_of(words):
+                self._marks_by_stem[stem].append(f"<{name}>")
+        self._subject_marks = frozenset(f"<{name}>" for name in subjects)
+        self._marks = self._subject_marks.union(_SIDES, (_ANY_DRUG, _HALT))
         self._negations = frozenset(stems_of(lists["negation"]))
-        self._loose = frozenset(stems_of(lists["filler"] | lists["loose"])) - self._negations
+        self._loose = frozenset(stems_of(lists["loose"])) - self._negations
         self._off_topic = self._loose | self._negations | set(stems_of(lists["side"] | lists["qualifier"] | directions))
         self._group_names = {
             stems[0]: stems_of(lower_tokens(names[0])) for stems, names in synonyms.items() if len(stems) == 1
@@ -48,20 +69,24 @@ class Topics:
         self._topics = _WordMemory(self._topic_of_word)
         self._details = _WordMemory(self._details_of_word)
 
-    def read(self, sentence: str) -> tuple[set[str], str]:
-        """The roots of the words that name the subject, and the side that the sentence names, or ""."""
+    def read(self, sentence: str) -> About:
         topic = self._topics.union(sentence)
-        if topic.isdisjoint(SIDES):
-            return topic, ""
-        sides = topic.intersection(SIDES)
-        return topic - sides, sides.pop() if len(sides) == 1 else _BOTH
+        marks = topic & self._marks
+        if not marks:
+            return About(topic, "", [], False)
+        topic -= marks
+        sides = marks.intersection(_SIDES)
+        side = _BOTH if len(sides) > 1 else "".join(sides)
+        return About(topic, side, sorted(marks & self._subject_marks), _HALT in marks and _ANY_DRUG in marks)
 
     def details(self, sentence: str) -> set[str]:
         """The words that carry facts, in no order."""
         return self._details.union(sentence)
 
     def _topic_of_word(self, word: str) -> Iterator[str]:
+        yield from self._marks_by_stem.get(word.lower().strip(".,;:"), ())
         for token in self._speller.spell(word, is_cased=True):
+            yield from self._marks_by_stem.get(stem_of(token).stem, ())
             if token in _SIDE_WORDS and (len(token) > 1 or word.isalpha()):
                 yield _SIDE_WORDS[token]
             elif token.isalpha() and len(token) > 1 and (stem := stem_of(token).stem) not in self._off_topic:

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from enum import Enum, auto
+from itertools import pairwise
 
 from clinsts.dedup.meaning.claims import Claim
+from clinsts.dedup.meaning.edits import changed_in_one_place, is_reordered_list
 from clinsts.dedup.meaning.grammar import Polarity
 from clinsts.dedup.meaning.roles import roles_swapped
 from clinsts.dedup.meaning.terms import Term, Weight
-from clinsts.text.stems import stem_of
+from clinsts.text.stems import stems_of
 
-MOST_EVERYDAY_WORDS = 9
+_MOST_EVERYDAY_WORDS = 9
 """How many everyday words the two sentences together may have without a counterpart."""
-MOST_UNLISTED_WORDS = 3
+_MOST_UNLISTED_WORDS = 3
 
 _GENDERS = {"he": "he", "his": "he", "him": "he", "she": "she", "her": "she"}
 _SUBJECTS = {"he": "patient", "she": "patient", "patient": "patient", "i": "clinician", "we": "clinician"}
@@ -31,14 +33,19 @@ class Likeness(Enum):
 class Veto:
     def __init__(self, lists: dict[str, frozenset[str]], relatives: frozenset[str]) -> None:
         self._relatives = relatives
-        self._states = frozenset(stem_of(word).stem for word in lists["state"])
-        self._reporting = frozenset(stem_of(word).stem for word in lists["reporting"])
+        self._states = frozenset(stems_of(lists["state"]))
+        self._reporting = frozenset(stems_of(lists["reporting"]))
+        self._done_to_patient = lists["done to patient"]
+        self._processes = frozenset(stems_of(lists["process"]))
+        self._modifiers = frozenset(stems_of(lists["qualifier"] | lists["side"]))
 
     def are_equivalent(self, a: Claim, b: Claim) -> bool:
-        """Whether the two differ in spelling and fillers alone."""
-        if a.numbers != b.numbers or a.plain != b.plain:
+        """Whether the two differ in spelling, fillers and the order of a plain list alone."""
+        if a.numbers != b.numbers or len(a.plain) != len(b.plain):
             return False
-        return not (_other_brand(a, b) or self._other_person(a, b) or _other_tense(a, b) or _other_speaker(a, b))
+        if a.plain != b.plain and not is_reordered_list(a, b, self._modifiers):
+            return False
+        return not (_other_brand(a, b) or self._other_person(a, b) or _other_tense(a, b) or self._other_speaker(a, b))
 
     def compare(self, a: Claim, b: Claim) -> Likeness:
         """How alike two sentences are that are not equivalent."""
@@ -49,13 +56,16 @@ class Veto:
             or _other_brand(a, b)
             or self._other_person(a, b)
             or _other_tense(a, b)
-            or (_other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b))
+            or (self._other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b))
             or _adds_fact(a, b)
             or _adds_fact(b, a)
             or a.ordered != b.ordered
             or self._only_past(a, b)
             or self._only_past(b, a)
-            or roles_swapped(a, b)
+            or self._processes_in(a) != self._processes_in(b)
+            or (sorted(a.plain) == sorted(b.plain) and self._deeds(a) != self._deeds(b))
+            or roles_swapped(a, b, self._modifiers)
+            or changed_in_one_place(a, b)
         )
         return Likeness.CHANGED if differs else _by_unmatched_words(a, b)
 
@@ -63,8 +73,30 @@ class Veto:
         ours, theirs = ({_GENDERS[word] for word in claim.words if word in _GENDERS} for claim in (a, b))
         if ours and theirs and ours != theirs:
             return True
+        if self._relatives.isdisjoint(a.words):
+            return False
         # In "His wife says she fell", no pronoun is a filler.
-        return not self._relatives.isdisjoint(a.words) and _later_subjects(a) != _later_subjects(b)
+        return _later_subjects(a) != _later_subjects(b) or self._has_witness(a) != self._has_witness(b)
+
+    def _has_witness(self, claim: Claim) -> bool:
+        """Whether a relative only tells of something: "Mother noted a lump", not "Mother has a lump"."""
+        verbs = (after for term, after in pairwise(claim.terms) if term.word in self._relatives)
+        return any(verb.stem in self._reporting and verb.word != "diagnosed" for verb in verbs)
+
+    def _other_speaker(self, a: Claim, b: Claim) -> bool:
+        """Whether one is "He advised" and the other "I advised" or "He was advised", or "Has hit" and "Was hit"."""
+        if ("passive" in a.tenses) != ("passive" in b.tenses) and "perfect" in a.tenses ^ b.tenses:
+            return True
+        if not (_subject(a) and _subject(b)):
+            return False
+        return _subject(a) != _subject(b) or self._is_acted_on(a) != self._is_acted_on(b)
+
+    def _is_acted_on(self, claim: Claim) -> bool:
+        """Whether it opens as "He was seen" does, or its terse form "Patient seen"."""
+        subject, *rest = claim.words[_opener(claim) :]
+        verb = next((word for word in rest if word not in ("also", "then")), "")
+        is_passive = verb in ("was", "were") and "passive" in claim.tenses
+        return is_passive or (subject == "patient" and verb in self._done_to_patient)
 
     def _only_past(self, a: Claim, b: Claim) -> bool:
         """Whether `a` puts in the past what `b` does not: "stopped" and "stop", "had a rash" and "rash"."""
@@ -82,9 +114,23 @@ class Veto:
         could_be_past = "perfect" in b.tenses or any(term.ending == "ed" for term in b.terms[:_VERB_WITHIN])
         return bool(has_past_verb or has_past_state) and not could_be_past
 
+    def _processes_in(self, claim: Claim) -> set[str]:
+        """What is said to be under way, since a wound that is "healing" has not "healed"."""
+        return {term.stem for term in claim.terms if term.stem in self._processes and term.word.endswith("ing")}
+
+    def _deeds(self, claim: Claim) -> list[str]:
+        """What happened, in order: "fell and fainted" is not "fainted and fell"."""
+        return [
+            term.stem for term in claim.terms if term.ending == "ed" and term.weight and term.stem not in self._states
+        ]
+
     def _own_pasts(self, a: Claim, b: Claim) -> list[Term]:
         pasts = (term for term in a.terms if term.ending == "ed" and term.stem not in self._reporting)
-        return [term for term in pasts if all(other.ending != "ed" for other in a.counterparts(term, b))]
+        return [term for term in pasts if not any(_is_past_too(term, other) for other in a.counterparts(term, b))]
+
+
+def _is_past_too(term: Term, other: Term) -> bool:
+    return other.ending == "ed" or other.word == term.word
 
 
 def _opener(claim: Claim) -> int:
@@ -97,13 +143,6 @@ def _subject(claim: Claim) -> str | None:
 
 def _later_subjects(claim: Claim) -> list[str]:
     return [word for word in claim.words[_opener(claim) + 1 :] if word in ("he", "she", "patient")]
-
-
-def _other_speaker(a: Claim, b: Claim) -> bool:
-    """Whether one is "He advised" and the other "I advised" or "He was advised"."""
-    if not (_subject(a) and _subject(b)):
-        return False
-    return _subject(a) != _subject(b) or ("passive" in a.tenses) != ("passive" in b.tenses)
 
 
 def _other_actor(a: Claim, b: Claim) -> bool:
@@ -160,6 +199,6 @@ def _by_unmatched_words(a: Claim, b: Claim) -> Likeness:
     if all(any(term.weight is Weight.UNLISTED for term in terms) for terms in (ours, theirs)):
         return Likeness.CHANGED  # One unknown word for another is how "inguinal" becomes "femoral".
     weights = Counter(term.weight for term in ours + theirs)
-    if weights[Weight.EVERYDAY] > MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > MOST_UNLISTED_WORDS:
+    if weights[Weight.EVERYDAY] > _MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > _MOST_UNLISTED_WORDS:
         return Likeness.CHANGED
     return Likeness.DOUBTFUL if weights[Weight.UNLISTED] else Likeness.REWORDED

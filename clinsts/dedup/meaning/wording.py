@@ -14,6 +14,7 @@ _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
 _SUBJECTS = (("the", "patient"), ("patient",), ("he",), ("she",))
+_ALSO_WORDS = frozenset(("post", "pre", "re", "mid", "over", "under", "extra"))
 _SIDES = {"r": "right", "l": "left"}
 
 
@@ -43,13 +44,14 @@ class WordingReader:
             {lower_tokens(key): (meaning,) for key, (meaning, unsure) in directions.items() if unsure}
         )
         self._ambiguous = lists["ambiguous"]
-        self._paired = lists["paired"]
+        self._names = frozenset(map(str.upper, lists["name in capitals"]))
+        self._prefixes = lists["prefix"]
 
     def read(self, sentence: str, mentions: list[Mention]) -> Wording:
         brands: frozenset[tuple[str, str]] = frozenset()
         if mentions:
             sentence, brands = with_generic_names(sentence, mentions)
-        words = self.speller.spell(sentence, is_cased=not sentence.isupper())
+        words = self.speller.spell(sentence, not sentence.isupper(), self._names)
         if mentions:
             words = self._beside_drug.replace(words)
             # A generic name may end in what the sentence says next: "Flonase nasal spray".
@@ -57,20 +59,32 @@ class WordingReader:
         else:
             words = " ".join(words).split()  # Without a drug, "in the morning" is three words like any others.
         if "r" in words or "l" in words:
-            self._spell_sides(words)
+            _spell_sides(words)
+        if not self._prefixes.isdisjoint(words):
+            words = self._join_prefixes(words, sentence)
         shorthand = () if sentence.isupper() else map(str.lower, _SHORTHAND.findall(sentence))
         drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
         return Wording(tuple(words), frozenset(shorthand) - self._ambiguous, drugs, brands)
 
-    def _spell_sides(self, words: list[str]) -> None:
-        for index, word in enumerate(words[:-1]):
-            is_side = words[index + 1] in self._paired or (word == "r" and len(words[index + 1]) > 2)
-            if (
-                word in _SIDES
-                and is_side
-                and not (index and (words[index - 1][0].isdigit() or words[index - 1] in "/&"))
-            ):
-                words[index] = _SIDES[word]
+    def _join_prefixes(self, words: list[str], sentence: str) -> list[str]:
+        """Writes "post-traumatic" as "posttraumatic", but leaves "post surgery" and "pre-July"."""
+        joined = words[:1]
+        for before, word in pairwise(words):
+            is_prefix = before in self._prefixes and (before not in _ALSO_WORDS or f"{before[1:]}-{word}" in sentence)
+            if is_prefix and word.isalpha():
+                joined[-1] += word
+            else:
+                joined.append(word)
+        return joined
+
+
+def _spell_sides(words: list[str]) -> None:
+    """Reads "L knee" and "on the R", but not "2 L oxygen", "mmol/L" or "L spine"."""
+    for index, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""], strict=False)):
+        is_measure = before[:1].isdigit() or before in ("/", "&", "per")
+        is_side = len(after) > 2 or (before in ("the", "on", "than") and not after[:1].isdigit())
+        if word in _SIDES and is_side and not is_measure:
+            words[index] = _SIDES[word]
 
 
 def for_the_models(a: Tokens, b: Tokens) -> tuple[str, str]:

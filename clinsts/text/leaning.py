@@ -1,0 +1,62 @@
+"""How a sentence depends on the ones before it. This runs on every sentence, so most must be ruled out by one word."""
+
+import re
+
+from clinsts.text.stems import stem_of, stems_of
+from clinsts.text.tokens import WORD, any_phrase
+
+_DATED = re.compile(r"(?:on |in )?(?:\[\*\*)?(?:\d{1,4}[-/]\d{1,2}\b|(?:19|20)\d\d\b)|(?:on )?(?:day|pod|hd) ?#?\d")
+_BEFORE_DATE = frozenset(("on", "in", "day", "pod", "hd"))
+_LONGEST_VAGUE = 80
+
+
+class Leaning:
+    """Its methods take a sentence in lower case, or that sentence split at its spaces."""
+
+    def __init__(self, lists: dict[str, frozenset[str]]) -> None:
+        self._start = any_phrase(lists["leaning start"])
+        self._anywhere = any_phrase(lists["leaning"])
+        self._scene = any_phrase(lists["scene"])
+        self._first_words = _with_stops(frozenset(phrase.split()[0] for phrase in lists["leaning start"]))
+        self._last_words = _with_stops(frozenset(phrase.split()[-1] for phrase in lists["leaning"]))
+        self._scene_words = _with_stops(frozenset(phrase.split()[0] for phrase in lists["scene"]) | _BEFORE_DATE)
+        self._relatives = _with_stops(lists["relative"] | {f"{word}'s" for word in lists["relative"]})
+        self._early = _with_stops(lists["leaning early"])
+        self._answers = lists["answer"]
+        self._vague = frozenset(stems_of(lists["answer"] | lists["vague"] | lists["joining"]))
+        self._unsited = self._vague | frozenset(stems_of(lists["finding"]))
+
+    def refers_back(self, words: list[str]) -> bool:
+        """As "It is tender." and "Continue the same dose." do."""
+        opening = words[:5]
+        if not self._early.isdisjoint(opening) or (
+            words[0] in self._first_words and self._start.match(" ".join(opening))
+        ):
+            return True
+        return not self._last_words.isdisjoint(words) and bool(self._anywhere.search(" ".join(words)))
+
+    def is_answer(self, sentence: str) -> bool:
+        return len(sentence) < 40 and self._answers.issuperset(WORD.findall(sentence))
+
+    def is_vague(self, sentence: str, findings_too: bool) -> bool:
+        """Whether it names no subject: "Results are pending." and, with `findings_too`, "No swelling."."""
+        stems = self._unsited if findings_too else self._vague
+        last = sentence[sentence.rfind(" ") + 1 : -1] if sentence[-1:] == "." else ""
+        if len(sentence) > _LONGEST_VAGUE or (last.isalpha() and stem_of(last).stem not in stems):
+            return False
+        return all(stem_of(word).stem in stems for word in WORD.findall(sentence))
+
+    def is_about_relative(self, words: list[str]) -> bool:
+        return not self._relatives.isdisjoint(words[:3])
+
+    def sets_scene(self, words: list[str]) -> bool:
+        """Whether it says of whom, what or when the rest of its paragraph speaks."""
+        if words[0] in self._scene_words or not words[0].isalpha():
+            opening = " ".join(words[:4])
+            if self._scene.match(opening) or _DATED.match(opening):
+                return True
+        return not self._relatives.isdisjoint(words[:3])
+
+
+def _with_stops(words: frozenset[str]) -> frozenset[str]:
+    return frozenset(word + stop for word in words for stop in (*".,;:)", ""))
