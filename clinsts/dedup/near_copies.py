@@ -18,9 +18,11 @@ class NearCopies:
     def add(self, statement: int, words: Collection[str]) -> list[tuple[float, int]]:
         """The earlier statements that share enough words, each after its overlap (Dice), the nearest first."""
         postings = list(map(self._by_word.__getitem__, words))
-        hits = list(chain.from_iterable([posting[-_RECENT_PER_WORD:] for posting in postings if posting]))
+        hits = list(chain.from_iterable(postings))
         for posting in postings:
             posting.append(statement)
+            if len(posting) > _RECENT_PER_WORD:
+                del posting[0]
         size = self._sizes[statement] = len(words)
         least = size * self._least_overlap / (2 - self._least_overlap)
         if len(hits) - len(set(hits)) + 1 < least:

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from clinsts.dedup.proposal import MEDICATION_LIST, Statement
+from clinsts.dedup.proposal import MEDICATION_LIST, TERSE, Statement
 
 _LONGEST_SEARCH = 300
 """A source that would need more comparisons than this is given up, which keeps the work linear."""
-_TERSE = 2
 
 
 @dataclass(slots=True)
@@ -51,8 +50,8 @@ class News:
 
     def keep(self, statement: int, unit: int) -> Source:
         position = len(self._kept)
-        for key in self._keys[statement]:
-            self._mentions[key].append(position)
+        for mentions in map(self._mentions.__getitem__, self._keys[statement]):
+            mentions.append(position)
         if self._statements[statement].halts_drugs:
             self._last_halt = position
         self._kept.append((statement, len(self._present) - 1))
@@ -111,7 +110,7 @@ class News:
         shared = self._subjects[statement] & self._subjects[other]
         if statement == other or not shared:
             return False
-        if not is_beside and len(b.topic) <= _TERSE:
+        if not is_beside and len(b.topic) <= TERSE:
             return True  # "Foley removed" ends all that was said of the Foley.
         if is_beside and a.drugs and b.drugs and set(a.drugs).isdisjoint(b.drugs):
             return False  # The other drug stood beside this one, not in its place.

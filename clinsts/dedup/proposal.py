@@ -8,6 +8,8 @@ MEDICATION_LIST = "medications"
 """The kind of list that every section of medications is."""
 EQUIVALENT = -1
 """In place of a pair's index, for a match that needs no model."""
+TERSE = 2
+"""The most words in the topic of a statement that leaves much unsaid, such as "Foley removed."."""
 
 
 @dataclass(slots=True)
@@ -49,7 +51,7 @@ class Occurrence(NamedTuple):
     is_heading: bool
     is_label: bool
     side: str
-    """The side last named in the section, or ""."""
+    """The side last named in the note, or ""."""
     opens: str | None
     """For a section heading, the kind of list that it opens, or "" if it opens none."""
 

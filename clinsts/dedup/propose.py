@@ -9,7 +9,7 @@ from clinsts.dedup.meaning.claims import Claim
 from clinsts.dedup.meaning.veto import Likeness
 from clinsts.dedup.meaning.wording import for_the_models, with_generic_names
 from clinsts.dedup.near_copies import NearCopies
-from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, Occurrence, Pair, Proposal, Statement
+from clinsts.dedup.proposal import EQUIVALENT, MEDICATION_LIST, TERSE, Occurrence, Pair, Proposal, Statement
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.medications.lexicon import Mention
@@ -20,8 +20,6 @@ from clinsts.text.units import Unit, split_units
 _LONGEST_COMPARED = 1000
 """In characters. A longer unit goes only as an exact copy."""
 _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
-_LONGEST_BARE_VALUE = 2
-"""In words of its topic. A value this short takes its subject from its label."""
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
@@ -92,7 +90,7 @@ class _Chart:
                 if not (key[2] or unit.is_heading):
                     self._link(statement)
             in_this_note.add(statement)
-            side = self._readings[statement].side or ("" if unit.section else side)
+            side = self._readings[statement].side or side
             opens = _list_kind(unit) if unit.section else None
             occurrences.append(
                 Occurrence(
@@ -118,7 +116,9 @@ class _Chart:
             drugs = sorted({drug for mention in mentions for drug in mention.drug.ingredients})
             generic, _ = with_generic_names(sentence, mentions)
             frame = exact_form(f"{sentence[: mentions[0].start]} _ {sentence[mentions[-1].end :]}")
-        topic, side, places, halts = rules.topics.read(generic)
+        topic, side, places, halts, names_drug_class = rules.topics.read(generic)
+        # In "Vanc stopped", the word that no list knows may be any drug.
+        halts = halts and (names_drug_class or (not drugs and 0 < len(topic) <= TERSE))
         is_protected = rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
         if parent:
             above = self._statements[parent.statement]
@@ -127,7 +127,7 @@ class _Chart:
                 # "Warfarin: 5 mg" speaks of warfarin, and "Edema: none" or "Edema. Resolved." of edema.
                 drugs = drugs or above.drugs
                 places.append(str(context))
-                if len(topic) <= (_LONGEST_BARE_VALUE if is_field else 0):
+                if len(topic) <= (TERSE if is_field else 0):
                     topic.update(above.topic)
         is_verbatim = unit.is_row or len(sentence) > _LONGEST_COMPARED or bool(_CHECKBOX.search(sentence))
         index = len(self._statements)

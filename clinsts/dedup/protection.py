@@ -8,7 +8,7 @@ from pathlib import Path
 from clinsts.text.tokens import Phrases, Tokens
 from clinsts.text.vocabulary import read_lists
 
-_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation + "’‘“”–—", " ") | {".": ""})
+_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation + "’‘“”–—", " ") | {".": None})
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b|\d/\d\d?/\d\d|\b(?:year|month)s? ago")
 _AMOUNT = re.compile(r"\d ?(?:mg|mcg|g|ml|l|cc|u|units?|meq|liters?)\b|\b(?:dose|bolus|vaccin|immuniz|fluids)", re.I)
 _CLOCK_TIME = re.compile(r"(?:\bat|@) ?(?:\d\d?:\d\d|[012]\d[0-5]\d(?! ?(?:mg|mcg|ml|cc|g|u)))\b", re.I)

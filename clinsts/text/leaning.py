@@ -1,17 +1,17 @@
 """How a sentence depends on the ones before it. This runs on every sentence, so most must be ruled out by one word."""
 
 import re
+from functools import lru_cache
 
-from clinsts.text.stems import stem_of, stems_of
+from clinsts.text.stems import stems_of
 from clinsts.text.tokens import WORD, any_phrase
 
 _DATED = re.compile(r"(?:on |in )?(?:\[\*\*)?(?:\d{1,4}[-/]\d{1,2}\b|(?:19|20)\d\d\b)|(?:on )?(?:day|pod|hd) ?#?\d")
 _BEFORE_DATE = frozenset(("on", "in", "day", "pod", "hd"))
-_LONGEST_VAGUE = 80
 
 
 class Leaning:
-    """Its methods take a sentence in lower case, or that sentence split at its spaces."""
+    """`words` are a sentence in lower case, split at its spaces."""
 
     def __init__(self, lists: dict[str, frozenset[str]]) -> None:
         self._start = any_phrase(lists["leaning start"])
@@ -38,13 +38,10 @@ class Leaning:
     def is_answer(self, sentence: str) -> bool:
         return len(sentence) < 40 and self._answers.issuperset(WORD.findall(sentence))
 
-    def is_vague(self, sentence: str, findings_too: bool) -> bool:
+    def is_vague(self, words: list[str], findings_too: bool) -> bool:
         """Whether it names no subject: "Results are pending." and, with `findings_too`, "No swelling."."""
         stems = self._unsited if findings_too else self._vague
-        last = sentence[sentence.rfind(" ") + 1 : -1] if sentence[-1:] == "." else ""
-        if len(sentence) > _LONGEST_VAGUE or (last.isalpha() and stem_of(last).stem not in stems):
-            return False
-        return all(stem_of(word).stem in stems for word in WORD.findall(sentence))
+        return all(map(stems.issuperset, map(_stems_in, reversed(words))))
 
     def is_about_relative(self, words: list[str]) -> bool:
         return not self._relatives.isdisjoint(words[:3])
@@ -56,6 +53,11 @@ class Leaning:
             if self._scene.match(opening) or _DATED.match(opening):
                 return True
         return not self._relatives.isdisjoint(words[:3])
+
+
+@lru_cache(maxsize=50_000)
+def _stems_in(word: str) -> tuple[str, ...]:
+    return stems_of(WORD.findall(word))
 
 
 def _with_stops(words: frozenset[str]) -> frozenset[str]:

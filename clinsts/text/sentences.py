@@ -17,14 +17,17 @@ def split_sentences(text: str, start: int, end: int, vocabulary: Vocabulary) -> 
     uncased, has_asides = block.islower(), "(" in block
     for stop in _STOP.finditer(text, start, end):
         cut, following = stop.span(1)
-        aside_start = max(start, cut - _LONGEST_ASIDE)
-        if has_asides and text.rfind("(", aside_start, cut) > text.rfind(")", aside_start, cut):
+        if has_asides and _is_in_aside(text, max(start, cut - _LONGEST_ASIDE), cut):
             continue
         before = text[max(start, stop.start() - 24) : stop.start()].lower().rsplit(maxsplit=2)
         if before and _ends_sentence(before, text[following : following + 16], uncased, vocabulary):
             yield start, cut
             start = following
     yield start, end
+
+
+def _is_in_aside(text: str, start: int, cut: int) -> bool:
+    return text.rfind("(", start, cut) > text.rfind(")", start, cut)
 
 
 def _ends_sentence(before: list[str], after: str, uncased: bool, vocabulary: Vocabulary) -> bool:

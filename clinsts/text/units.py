@@ -13,6 +13,7 @@ _MEASUREMENT = re.compile(r"(?<![\w-])(?<!type )(?<!stage )(?<!grade )(?<!class 
 _DATE_LINE = re.compile(r"\d{1,4}[-/]\d{1,2}(?:[-/]\d{1,4})?(?:,? \d\d?:\d\d.{0,6})?|(?:day|pod|hd) ?#?\d+")
 _PRONOUNS = ("he", "she", "his", "her")
 _NOT_FAMILY = ("the patient ", "patient ", "pt ", "i ", "we ")
+_LONGEST_VAGUE = 12
 _LONGEST_TITLE = 6
 _LONGEST_TITLE_LINE = 60
 _LONGEST_STUDY_NAME = 80
@@ -55,6 +56,8 @@ class _Reader:
         self.table_header = NO_PARENT
         self.paragraph_head = NO_PARENT
         """The heading or title, on a line of its own, that no blank line has followed yet."""
+        self.hash_heading = NO_PARENT
+        """A problem written as "# Gout", under which other headings nest."""
         self.open_label = NO_PARENT
         """The label of the line above, whose value the next lines may continue."""
 
@@ -93,7 +96,8 @@ class _Reader:
         follows_heading = bool(self.units) and self.units[-1].is_heading
         section = self.vocabulary.section(heading)
         # "Plan:" under a problem is that problem's plan.
-        under_problem = self.outline.problem != NO_PARENT and not heading.isupper() and not heading.startswith("#")
+        is_minor = not heading.isupper() and not heading.startswith("#")
+        under_problem = is_minor and max(self.outline.problem, self.hash_heading) != NO_PARENT
         if section and not (under_problem and (section.role == "assessment" or unit.is_label)):
             is_subsection = follows_heading and not self.units[-1].section
             parent = self.outline.open_section(index, section)
@@ -102,8 +106,13 @@ class _Reader:
                 # "Medications: penicillin" may be a field of the allergies.
                 unit.parent = max(unit.parent, self.paragraph_head)
             unit.section, unit.role = section
+            self.hash_heading = NO_PARENT
         else:
             unit.parent = self.outline.open_subheading(index, follows_heading)
+            if heading.startswith("#"):
+                self.hash_heading = index
+            elif is_minor:
+                unit.parent = max(unit.parent, self.hash_heading)
         self.open_label = NO_PARENT
         if not unit.is_label:
             self.paragraph_head = index
@@ -157,6 +166,8 @@ class _Reader:
         if not block.marker and self.vocabulary.section(name):
             return self._open_heading(unit)
         if label.start() == block.start:
+            if not block.after_blank and self._line_above() and self.leaning.refers_back(name.lower().split()):
+                unit.parent = len(self.units) - 1
             self.open_label = NO_PARENT if block.marker else len(self.units)
         return self._add(unit)
 
@@ -168,6 +179,7 @@ class _Reader:
         if label:
             if not self.vocabulary.record_keys.isdisjoint(WORD.findall(label[0].lower())):
                 self.outline.open_record(index)
+                self.paragraph_head = index
             return unit.parent
         is_bare = sentence[-1] != "." and unit.end == block.end
         if not self._is_title(block, sentence, is_bare):
@@ -193,8 +205,8 @@ class _Reader:
             return self.outline.section is not None
         if vocabulary.announcing.search(first_line):
             return True
-        is_phrase = is_bare and words and not _MEASUREMENT.search(first_line)
-        if is_phrase and (leaning.is_vague(first_line, findings_too=False) or leaning.sets_scene(first_line.split())):
+        phrase = first_line.split() if is_bare and words and not _MEASUREMENT.search(first_line) else []
+        if phrase and (leaning.is_vague(phrase, findings_too=False) or leaning.sets_scene(phrase)):
             return True
         if not 0 < len(words) <= _LONGEST_TITLE or not vocabulary.stating.isdisjoint(words):
             return False
@@ -207,7 +219,7 @@ class _Reader:
         """Ties a sentence to the one before it, if it takes its subject from that one."""
         leaning, last = self.leaning, len(self.units) - 1
         in_paragraph = unit.start != block.start
-        is_vague = leaning.is_vague(sentence, findings_too=in_paragraph)
+        is_vague = len(words) <= _LONGEST_VAGUE and leaning.is_vague(words, findings_too=in_paragraph)
         answers = (is_vague and leaning.is_answer(sentence)) or ("?" in previous and "?" not in sentence)
         if (
             (in_paragraph and answers)

@@ -109,6 +109,10 @@ OTHER_CONTEXT = [
     ("{} knee:\nHistory: fell on ice.\nExam: large effusion.", "Left", "Right"),
     ("{}: likely from poor intake.\nGive fluids.", "Hyponatremia", "AKI"),
     ("EXAMINATION: {}\n\nFINDINGS:\nNo fracture.", "HIP", "KNEE"),
+    ("# {}\nLikely from sepsis.\n\nPlan:\n- fluids", "AKI", "Hypotension"),
+    ("Problem 1: {}\nAssessment: improving\nPlan: continue fluids", "AKI", "DKA"),
+    ("{} knee\n\nEXAM:\nLarge effusion.", "Left", "Right"),
+    ("{}: yes\nIf yes, how often: daily", "Smoking", "Alcohol"),
     ("He {} shortness of breath, orthopnea, chest pain, presyncope\n\nor palpitations.", "has", "denies"),
 ]
 
@@ -119,6 +123,9 @@ RETURNS = [
     ("Continue apixaban 5 mg twice daily.", "Holding anticoagulation for the biopsy."),
     ("Lungs are clear.", "Crackles at both bases."),
     ("Has hiccups.", "Has hiccups. Resolved."),
+    ("Continue vancomycin.", "Vanc stopped."),
+    ("Continue cefepime.", "Narrowed to ceftriaxone 2 g."),
+    ("Infusions:\n- propofol\n- fentanyl", "Infusions:\n- insulin"),
     ("Afebrile.", "Spiked to 102."),
     ("NPO", "Regular diet"),
     ("Na 139, K 4.1, Cr 0.9", "K 6.1"),

@@ -32,6 +32,8 @@ class Grammar:
 
     def polarities(self, words: Tokens) -> list[Polarity]:
         negations = {index for start, end, _ in self._negations.occurrences(words) for index in range(start, end)}
+        if not negations:
+            return [Polarity.AFFIRMED] * len(words)
         polarities: list[Polarity] = []
         polarity, before = Polarity.AFFIRMED, ""
         for index, word in enumerate(words):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from clinsts.text.spelling import Speller, lower_tokens
@@ -21,21 +22,23 @@ class About(NamedTuple):
     """The side that the sentence names, or ""."""
     subjects: list[str]
     """The rows of subjects.txt that it touches."""
-    halts_drugs: bool
+    halts: bool
+    """It has a word such as "stop" or "hold"."""
+    names_drug_class: bool
 
 
-class _WordMemory(dict[str, frozenset[str]]):
+class _WordMemory(dict[str, Tokens]):
     def __init__(self, work_out: Callable[[str], Iterable[str]]) -> None:
         self._work_out = work_out
 
-    def __missing__(self, word: str) -> frozenset[str]:
+    def __missing__(self, word: str) -> Tokens:
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
-        self[word] = keys = frozenset(self._work_out(word))
+        self[word] = keys = tuple(self._work_out(word))
         return keys
 
     def union(self, sentence: str) -> set[str]:
-        return set().union(*map(self.__getitem__, sentence.split()))
+        return set(chain.from_iterable(map(self.__getitem__, sentence.split())))
 
 
 class Topics:
@@ -73,11 +76,11 @@ class Topics:
         topic = self._topics.union(sentence)
         marks = topic & self._marks
         if not marks:
-            return About(topic, "", [], False)
+            return About(topic, "", [], False, False)
         topic -= marks
         sides = marks.intersection(_SIDES)
         side = _BOTH if len(sides) > 1 else "".join(sides)
-        return About(topic, side, sorted(marks & self._subject_marks), _HALT in marks and _ANY_DRUG in marks)
+        return About(topic, side, sorted(marks & self._subject_marks), _HALT in marks, _ANY_DRUG in marks)
 
     def details(self, sentence: str) -> set[str]:
         """The words that carry facts, in no order."""
