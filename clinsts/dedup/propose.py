@@ -23,6 +23,8 @@ _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
+_MOST_OWN_WORDS = {Level.equivalent: 2, Level.semantic: 3}
+"""Where each topic has more words that the other lacks, a match is too rare to look for."""
 
 
 @dataclass(slots=True)
@@ -196,14 +198,22 @@ class _Chart:
         earlier, later, veto = self._readings[old], self._readings[new], self.rules.veto
         if self._statements[old].drugs != self._statements[new].drugs:
             return Likeness.CHANGED
-        if not (self._is_exact or earlier.is_verbatim or later.is_verbatim):
-            if veto.are_equivalent(self._claim(old), self._claim(new)):
+        if not (self._is_exact or earlier.is_verbatim or later.is_verbatim or self._are_far_apart(old, new)):
+            a, b = self._claim(old), self._claim(new)
+            if a.numbers != b.numbers:
+                return Likeness.CHANGED
+            if veto.are_equivalent(a, b):
                 return Likeness.EQUIVALENT
             if self.rules.level is Level.semantic:
                 return veto.compare(*self._claims(old, new))
         # No match can come of it, so a quick look for a change will do.
         details = self.rules.topics.details
         return Likeness.CHANGED if is_near and details(earlier.generic) != details(later.generic) else None
+
+    def _are_far_apart(self, old: int, new: int) -> bool:
+        ours, theirs = self._statements[old].topic, self._statements[new].topic
+        shared = len(set(ours).intersection(theirs))
+        return min(len(ours), len(theirs)) - shared > _MOST_OWN_WORDS[self.rules.level]
 
     def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
         a, b = self._claim(old), self._claim(new)

@@ -124,6 +124,8 @@ def _settle_structure(units: Sequence[Occurrence], removals: dict[int, _Decision
     """Keeps each unit that a survivor depends on, and removes each heading with nothing left under it."""
     needed: set[int] = set()
     emptied: set[int] = set()
+    if not removals:
+        return
     survivors = [index for index in range(len(units)) if index not in removals]
     for index in reversed(range(len(units))):
         unit = units[index]

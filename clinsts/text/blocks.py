@@ -23,6 +23,7 @@ _MARKER = re.compile(
 _INLINE_ITEM = re.compile(r"(?<=\.)\s{1,4}(\d{1,2}[.)]\s{1,4})(?=[A-Z])")
 _CELL_GAP = re.compile(r"\||\t| {3}")
 _DOSE_LINE = re.compile(r"[a-z][a-z /-]{3,40} \d[\d.,/-]* ?(?:mg|mcg|g|units?|ml|meq|%)(?!\w)", re.IGNORECASE)
+_USUAL_GAPS = {"\n": (0, False), "\n\n": (0, True)}
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
@@ -64,15 +65,15 @@ def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
     position = 0
     for match in _LINE.finditer(text):
         content = match[0]
-        if not _ALPHANUMERIC.search(content) and len(content) > 3:
+        if not content[0].isalpha() and len(content) > 3 and not _ALPHANUMERIC.search(content):
             # A ruled line. A shorter one, such as "++", may be a value.
             if lines and _is_underlined(text, lines[-1], match.start()):
                 lines[-1].is_heading, lines[-1].end = True, match.end()
                 position = match.end()
             continue
-        gaps = _LINE_BREAK.split(text[position : match.start()])
-        position = match.end()
-        line = Block(match.start(), match.start(), position, len(gaps[-1].expandtabs(4)), "", len(gaps) > 2)
+        gap, (start, position) = text[position : match.start()], match.span()
+        indent, after_blank = _USUAL_GAPS.get(gap) or _read_gap(gap)
+        line = Block(start, start, position, indent, "", after_blank)
         line.is_heading = _is_heading(content, vocabulary)
         if not line.is_heading and (marker := _MARKER.match(content)) and marker.end() < len(content):
             line.marker, line.start = marker.lastgroup or "", line.start + marker.end()
@@ -84,6 +85,12 @@ def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
             if text[line.lead] in "-–":
                 line.marker, line.start = "signed", line.lead
     return lines
+
+
+def _read_gap(gap: str) -> tuple[int, bool]:
+    """The indentation of the line after this spacing, and whether a blank line is in it."""
+    lines = _LINE_BREAK.split(gap)
+    return len(lines[-1].expandtabs(4)), len(lines) > 2
 
 
 def _is_underlined(text: str, line: Block, rule_start: int) -> bool:

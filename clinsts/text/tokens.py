@@ -1,7 +1,7 @@
 """A sentence as tokens, and the replacement of phrases among them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 Tokens = tuple[str, ...]
 
@@ -51,43 +51,52 @@ def _plain_token(token: str) -> str:
     return token.replace(",", "") if token[0].isdigit() else token.strip()
 
 
+class _Node:
+    __slots__ = ("following", "replacement")
+
+    def __init__(self) -> None:
+        self.following: dict[str, _Node] = {}
+        self.replacement: Tokens | None = None
+
+
 class Phrases:
-    """Replaces the longest phrase at each place, once."""
+    """Finds phrases among tokens, by a trie."""
 
     def __init__(self, replacements: Mapping[Tokens, Tokens]) -> None:
-        self._replacements = dict(replacements)
-        self._beginnings = {phrase[:length] for phrase in replacements for length in range(1, len(phrase))}
-        self._first = {phrase[0] for phrase in replacements}
+        root = _Node()
+        for phrase, replacement in replacements.items():
+            node = root
+            for token in phrase:
+                node = node.following.get(token) or node.following.setdefault(token, _Node())
+            node.replacement = replacement
+        self._first = root.following
 
     def replace(self, tokens: Sequence[str]) -> list[str]:
+        """Replaces the longest phrase at each place, once."""
+        longest = {start: (end, replacement) for start, end, replacement in self.occurrences(tokens)}
         result: list[str] = []
         done = 0
-        for start in [index for index, token in enumerate(tokens) if token in self._first]:
-            if start >= done and (matches := self._matches(tokens, start)):
+        for start, (end, replacement) in longest.items():
+            if start >= done:
                 result += tokens[done:start]
-                done, replacement = matches[-1]
                 result += replacement
+                done = end
         result += tokens[done:]
         return result
 
-    def occurrences(self, tokens: Sequence[str]) -> Iterator[tuple[int, int, Tokens]]:
+    def occurrences(self, tokens: Sequence[str]) -> list[tuple[int, int, Tokens]]:
         """The start, end and replacement of every phrase, overlapping ones too."""
-        if self._first.isdisjoint(tokens):
-            return
-        for start in [index for index, token in enumerate(tokens) if token in self._first]:
-            for end, replacement in self._matches(tokens, start):
-                yield start, end, replacement
+        found = []
+        count = len(tokens)
+        for start, node in enumerate(map(self._first.get, tokens)):
+            end = start
+            while node:
+                end += 1
+                if node.replacement is not None:
+                    found.append((start, end, node.replacement))
+                node = node.following.get(tokens[end]) if end < count else None
+        return found
 
     def find(self, tokens: Sequence[str]) -> set[str]:
         """The replacements of all the phrases that occur."""
         return {token for _, _, replacement in self.occurrences(tokens) for token in replacement}
-
-    def _matches(self, tokens: Sequence[str], start: int) -> list[tuple[int, Tokens]]:
-        matches = []
-        for end in range(start + 1, len(tokens) + 1):
-            phrase = tuple(tokens[start:end])
-            if phrase in self._replacements:
-                matches.append((end, self._replacements[phrase]))
-            if phrase not in self._beginnings:
-                break
-        return matches

@@ -108,7 +108,7 @@ class Claim:
         """The terms of `other` that say what our `term` says: the same word, else synonyms that we lack."""
         if term.stem in other.stems:
             return [theirs for theirs in other.terms if theirs.stem == term.stem]
-        synonyms = (theirs for theirs in other.terms if not theirs.senses.isdisjoint(term.senses))
+        synonyms = [theirs for theirs in other.terms if not theirs.senses.isdisjoint(term.senses)]
         return [theirs for theirs in synonyms if other.stems[theirs.stem] > self.stems[theirs.stem]]
 
 

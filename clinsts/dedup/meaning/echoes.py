@@ -1,5 +1,7 @@
 """Rewrites a sentence in the grammar of the other one of its pair, where the two forms can mean only the same."""
 
+from operator import concat
+
 from clinsts.dedup.meaning.wording import Wording
 from clinsts.text.stems import stem_of, stems_of
 from clinsts.text.tokens import Tokens
@@ -19,6 +21,8 @@ def echo(wording: Wording, other: Wording, imperatives: frozenset[str]) -> Wordi
 
 def _as_compounds(words: Tokens, other: Tokens) -> Tokens:
     """Writes "radio-ulnar" as "radioulnar". A short word may negate: "in adequate" is not "inadequate"."""
+    if set(other).isdisjoint(map(concat, words, words[1:])):
+        return words
     joined = list(words[:1])
     for word in words[1:]:
         if len(joined[-1]) > 2 and word.isalpha() and joined[-1] + word in other:

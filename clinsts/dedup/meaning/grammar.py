@@ -28,7 +28,7 @@ class Grammar:
         self._negations = Phrases({lower_tokens(phrase): ("not",) for phrase in lists["negation"]})
 
     def has_negation(self, words: Tokens) -> bool:
-        return bool(self._negations.find(words))
+        return bool(self._negations.occurrences(words))
 
     def polarities(self, words: Tokens) -> list[Polarity]:
         negations = {index for start, end, _ in self._negations.occurrences(words) for index in range(start, end)}

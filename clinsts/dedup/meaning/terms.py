@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from clinsts.dedup.meaning.grammar import PUNCTUATION, Grammar, Polarity
@@ -36,6 +37,11 @@ class Term(NamedTuple):
     """It carries no fact wherever it stands, unlike a loose word such as "around"."""
 
 
+@lru_cache(maxsize=100_000)
+def _own_senses(stem: str) -> frozenset[str]:
+    return frozenset((stem, root_of(stem)))
+
+
 class TermReader:
     def __init__(
         self,
@@ -68,10 +74,10 @@ class TermReader:
 
     def read(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
         words, stems, item = wording.words, stems_of(wording.words), 0
-        senses = [{stem, root_of(stem)} for stem in stems]
+        senses = list(map(_own_senses, stems))
         for start, end, names in self._groups.occurrences(stems):
             for index in range(start, end):
-                senses[index].update(names)
+                senses[index] = senses[index].union(names)
         for index, (word, listed_as) in enumerate(zip(words, self._listings(words, stems), strict=True)):
             item += word in _SEPARATORS
             if word in PUNCTUATION or word == "/":
@@ -82,9 +88,7 @@ class TermReader:
             tense = "" if self._grammar.is_nominal(words, index) else ending or "verb"
             is_auxiliary = word == "been" and "".join(words[index + 1 : index + 2]).endswith(("ing", "ed"))
             is_idle = weight is Weight.LOOSE and ("idle" in listed_as or word == "or" or is_auxiliary)
-            yield Term(
-                word, stems[index], frozenset(senses[index]), weight, polarities[index], tense, is_plural, item, is_idle
-            )
+            yield Term(word, stems[index], senses[index], weight, polarities[index], tense, is_plural, item, is_idle)
 
     def _listings(self, words: Tokens, stems: Tokens) -> list[Tokens]:
         """For each word, the lists that have it, alone or in a phrase."""
