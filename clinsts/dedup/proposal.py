@@ -51,7 +51,7 @@ class Occurrence(NamedTuple):
     is_heading: bool
     is_label: bool
     side: str
-    """The side last named in the note, or ""."""
+    """The side last named in the section or above all sections, or ""."""
     opens: str | None
     """For a section heading, the kind of list that it opens, or "" if it opens none."""
 

@@ -72,6 +72,7 @@ class _Chart:
         copies: Counter[int] = Counter()
         side, context, last_above = "", NO_PARENT, NO_PARENT
         parent: Occurrence | None = None
+        note_side: str | None = None
         for index, unit in enumerate(split_units(text, self.rules.vocabulary)):
             above = unit.antecedent if unit.antecedent > unit.parent else unit.parent
             if above != last_above:
@@ -92,6 +93,9 @@ class _Chart:
                 if not (key[2] or unit.is_heading):
                     self._link(statement)
             in_this_note.add(statement)
+            if unit.section:
+                # A side that is named before the first section is that of the whole note.
+                side = note_side = side if note_side is None else note_side
             side = self._readings[statement].side or side
             opens = _list_kind(unit) if unit.section else None
             occurrences.append(

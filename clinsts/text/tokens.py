@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 Tokens = tuple[str, ...]
 
@@ -23,7 +24,12 @@ _TOKEN = re.compile(
 
 def any_phrase(phrases: Iterable[str]) -> re.Pattern[str]:
     """Matches a whole phrase in lower-case text with single spaces."""
-    return re.compile(r"\b(?:" + "|".join(map(re.escape, sorted(phrases))) + r")(?![\w-])")
+    # Grouped by first letter, the alternatives are ruled out sooner.
+    groups = groupby(sorted(phrases), lambda phrase: phrase[0])
+    branches = (
+        f"{re.escape(first)}(?:{'|'.join(re.escape(phrase[1:]) for phrase in group)})" for first, group in groups
+    )
+    return re.compile(rf"\b(?:{'|'.join(branches)})(?![\w-])")
 
 
 def exact_form(text: str) -> str:

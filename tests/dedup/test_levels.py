@@ -112,6 +112,10 @@ CHANGED = {
     "side and site": [
         ("Pain in the left calf.", "Pain in the right calf."),
         ("Pain in the knee.", "Pain in both knees."),
+        ("Weakness of the leg.", "Weakness of the legs."),
+        ("Weakness of the leg.", "Weakness of the lower extremities."),
+        ("Numbness of the foot.", "Numbness of the feet."),
+        ("Cysts in the kidney.", "Cysts in the kidneys."),
         ("Reflexes are brisker on the left than the right.", "Reflexes are brisker on the right than the left."),
         ("Stage I ulcer of the heel.", "Stage ulcer of the heel."),
         ("She will have an EGD.", "She will have an ERCP."),
@@ -167,6 +171,7 @@ CHANGED = {
         ("History of HTN, CKD and gout.", "History of HTN, AS, CKD and gout."),
         ("Admitted with ascites.", "Admitted with HE, ascites."),
         ("Mild nausea and vomiting.", "Mild vomiting and nausea."),
+        ("If the CT is normal, we will get an EEG.", "We will get a CT if the EEG is normal."),
         ("He fell and fainted.", "He fainted and fell."),
         ("The cough improved, then worsened.", "The cough worsened, then improved."),
         ("Influenza positive, strep negative.", "Strep positive, influenza negative."),

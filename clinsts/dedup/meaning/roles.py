@@ -20,20 +20,21 @@ def roles_swapped(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:
 
 def _other_noun(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:
     """Whether a modifier has moved to another item: "mild nausea and vomiting", "mild vomiting and nausea"."""
-    ours, theirs = (
-        {
-            term.stem: after.stem
-            for term, after in pairwise(claim.terms)
-            if term.stem in modifiers and term.word != "or" and after.weight
-        }
-        for claim in (a, b)
-    )
+    ours, theirs = _modified(a, modifiers), _modified(b, modifiers)
     items = {term.stem: term.item for term in a.terms}
     return any(
-        a.stems[modifier] == 1 and noun in b.stems and items.get(theirs[modifier], items[noun]) != items[noun]
+        a.stems[modifier] == 1
+        and modifiers.isdisjoint((noun, theirs[modifier]))
+        and noun in b.stems
+        and items.get(theirs[modifier], items[noun]) != items[noun]
         for modifier, noun in ours.items()
         if modifier in theirs
     )
+
+
+def _modified(claim: Claim, modifiers: frozenset[str]) -> dict[str, str]:
+    pairs = ((term, after) for term, after in pairwise(claim.terms) if after.weight and term.word != "or")
+    return {term.stem: after.stem for term, after in pairs if term.stem in modifiers}
 
 
 def _other_direction(a: Claim, b: Claim) -> bool:

@@ -70,7 +70,7 @@ class TermReader:
         self._countless = {
             *stems_of(lists["countless"]),
             *(stems[0] for stems in (*listed, *synonyms) if len(stems) == 1),
-        }
+        }.difference(stems_of(lists["counted"]))
 
     def read(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
         words, stems, item = wording.words, stems_of(wording.words), 0

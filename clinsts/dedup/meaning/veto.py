@@ -188,7 +188,7 @@ def _agrees(term: Term, other: Term) -> bool:
     if {term.polarity, other.polarity} == {Polarity.AFFIRMED, Polarity.NEGATED}:
         return False
     # "Nodules" are not a "nodule", though "no nodules" is "no nodule".
-    is_singular_there = other.stem == term.stem and other.ending in ("", "verb") and not other.is_plural
+    is_singular_there = other.ending in ("", "verb") and not other.word.endswith("s")
     return not (term.is_plural and is_singular_there and term.polarity is Polarity.AFFIRMED)
 
 
