@@ -1,4 +1,4 @@
-"""One notation for dates, durations, ratios and spinal levels, set before a text is cut into tokens."""
+"""One notation for dates, durations, ratios, signs and spinal levels, set before a text is cut into tokens."""
 
 import re
 
@@ -21,6 +21,7 @@ _DATES = tuple(
 _NUMERIC_DATE = re.compile(r"(?<![\d/-])(\d\d?)([/-])(\d\d?)\2(?:19|20)(\d\d)(?![\d/-])")
 _SPINAL_LEVELS = re.compile(r"\b([CTL])(\d\d?)-\1(?=\d)")
 _HANGING_HYPHEN = re.compile(r"(?<=\d)-(?= to \d+-)")
+_PLUS_MINUS = re.compile(r"(?<![\w+])\+ ?/ ?[-–−]")
 _OUT_OF = re.compile(r"(?<=\d) out of (?=\d)")
 _DURATION_UNITS = {"7": "day", "52": "week", "12": "month"}
 # 2/52 is two weeks. 2/7 and 2/12 could be dates, but for the words beside them.
@@ -31,6 +32,7 @@ _BRITISH_DURATION = re.compile(
 
 def standard_notation(text: str) -> str:
     if "/" in text:
+        text = _PLUS_MINUS.sub("±", text)
         text = _BRITISH_DURATION.sub(lambda match: f"{match[1]} {_DURATION_UNITS[match[2]]}", text)
     if "19" in text or "20" in text:
         if _NAMES_MONTH.search(text):
