@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 import ray
 from ray._common.utils import get_system_memory
-from ray._private import ray_constants
+from ray._private import auto_init_hook, ray_constants
 from ray._raylet import AuthenticationTokenLoader
 from ray.exceptions import AuthenticationError
 
@@ -36,10 +36,13 @@ def ray_session(address: str | None, *, cpus: int | None = None) -> Iterator[str
     """Connects this process to Ray and yields the cluster's address.
 
     None or "local" starts a private Ray with `cpus` CPUs (default: all), which ends with the block.
-    If this process is already connected, that connection is used and left open.
+    If this process is already connected, that connection is used and left open. Otherwise, from now on, only a call
+    of `ray.init` connects it again.
     """
     with ExitStack() as stack:
         if not ray.is_initialized():
+            # For good: a thread of Ray's that outlives the session would start a new Ray, with none of our settings.
+            auto_init_hook.enable_auto_connect = False
             # Ray Data's driver gathers usage figures too, and asks whatever listens on port 9090 for some.
             stack.enter_context(_variable("RAY_DATA_USAGE_DISABLED", "1"))
             if address is None or address == "local":

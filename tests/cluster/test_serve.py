@@ -162,10 +162,12 @@ def test_no_request_fails_through_rollouts_scaling_and_a_killed_replica(bundles,
         logs = [command.log, *(log for log in ray_folder.glob("*/session_latest/logs/**/*") if log.is_file())]
         assert len(logs) > 10 and [log for log in logs if b"cough" in log.read_bytes()] == []
 
+        assert Client(url).post("/score", json={"pairs": [REWORDED]}).ok  # so that the router is at work as it ends
         os.killpg(command.process.pid, signal.SIGINT)
         assert command.process.wait(60) == 0
         wait_until(lambda: not any(map(is_alive, processes)), seconds=10)
         assert not ray_folder.exists()
+        assert command.log.read_text().endswith("Stopping.\n")
         assert "Traceback" not in command.log.read_text()
 
 

@@ -30,6 +30,14 @@ def test_workers_have_a_private_home_and_the_caller_keeps_its_own(ray_cluster):
     assert ray.cluster_resources()["object_store_memory"] <= OBJECT_STORE_BYTES
 
 
+def test_a_stray_call_after_the_session_starts_no_other_ray(ray_cluster, monkeypatch):
+    started = []
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", lambda: started.append(True))
+    ray.put(1)
+    assert started == []
+
+
 def test_a_connection_that_is_open_is_used_and_left_open(ray_cluster):
     with ray_session(None) as address:
         assert address == ray_cluster

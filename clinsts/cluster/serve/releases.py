@@ -39,6 +39,7 @@ class Releases:
         self.name = f"clinsts-{secrets.token_hex(4)}"
         self._settings, self._scratch = settings, scratch
         self._current = self._copy_bundle()
+        self._handles: list[serve.handle.DeploymentHandle] = []
         self._seen = self._tried = _listing(settings.model)
         ontology = open_ontology(settings.ontology).snapshot()
         ontology.save(scratch / "ontology")
@@ -56,6 +57,11 @@ class Releases:
         deployment = Models.options(ray_actor_options=resources(gpu), autoscaling_config=scaling)
         self._bind = partial(deployment.bind, Settings(device="cuda" if gpu else "cpu"))
         return call_through(self._deploy(self._current))
+
+    def stop(self) -> None:
+        """Ends the routers' threads, which would go on calling Ray after it has ended."""
+        for handle in self._handles:
+            handle.shutdown()
 
     def follow(self) -> None:
         """Rolls out the bundle if it has changed, and has then stayed as it is since the last call."""
@@ -92,9 +98,10 @@ class Releases:
         folders = self._folders | ({"model": {".": release.folder}} if release.folder else {})
         shipments = {setting: Shipment.of(contents) for setting, contents in folders.items()}
         try:
-            return serve.run(self._bind(shipments), name=self.name, route_prefix=None)
+            self._handles.append(serve.run(self._bind(shipments), name=self.name, route_prefix=None))
         except RuntimeError as error:
             raise ClinstsError(f"The models did not start. {_cause(str(error))}") from None
+        return self._handles[-1]
 
 
 def _pretrained_folders(settings: Settings) -> dict[str, Path]:

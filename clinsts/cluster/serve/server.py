@@ -14,6 +14,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
+from typing import NoReturn
 
 import ray
 import uvicorn
@@ -58,7 +59,9 @@ def run_server(
         # One CPU more than the replicas can fill, for the successor in a rollout.
         stack.enter_context(ray_session(address, cpus=max(get_num_cpus(), max_replicas or min_replicas) + 1))
         _stop_on_signals()  # Ray has taken SIGTERM for itself.
+        ray.init = _refuse_another_ray  # Serve calls it, with none of our settings, whenever it finds Ray gone.
         _start_serve(stack, releases.name, private)
+        stack.callback(releases.stop)
         gpu, fitting = _size(settings.device)
         call = releases.start(gpu, min_replicas, max_replicas or max(fitting, min_replicas))
         stack.enter_context(_listening(create_app(call, token), listener))
@@ -67,6 +70,10 @@ def run_server(
         while True:
             time.sleep(_WATCH_SECONDS)
             releases.follow()
+
+
+def _refuse_another_ray(*_: object, **__: object) -> NoReturn:
+    raise ClinstsError("The connection to Ray has ended. Start `clinsts serve` again.")
 
 
 def _stop_on_signals() -> None:
