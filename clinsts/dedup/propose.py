@@ -23,8 +23,8 @@ _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
-_MOST_OWN_WORDS = {Level.equivalent: 2, Level.semantic: 3}
-"""Where each topic has more words that the other lacks, a match is too rare to look for."""
+_MOST_OWN_WORDS = 3
+"""Words of one topic that the other lacks. With more, a match is too rare to look for."""
 
 
 @dataclass(slots=True)
@@ -217,7 +217,9 @@ class _Chart:
     def _are_far_apart(self, old: int, new: int) -> bool:
         ours, theirs = self._statements[old].topic, self._statements[new].topic
         shared = len(set(ours).intersection(theirs))
-        return min(len(ours), len(theirs)) - shared > _MOST_OWN_WORDS[self.rules.level]
+        own = len(ours) - shared, len(theirs) - shared
+        # A rewording may spend many words on one side; a respelling changes few on both together.
+        return (min(own) if self.rules.level is Level.semantic else sum(own)) > _MOST_OWN_WORDS
 
     def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
         a, b = self._claim(old), self._claim(new)
