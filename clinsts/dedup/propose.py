@@ -23,7 +23,7 @@ _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
 _NEAR_COPY = 0.7
 """The overlap of topics from which a difference is reported as a change."""
 _COMPARED_FROM = {Level.exact: _NEAR_COPY, Level.equivalent: 0.5, Level.semantic: 0.3}
-_MOST_OWN_WORDS = 3
+_MOST_OWN_WORDS = {Level.equivalent: 4, Level.semantic: 3}
 """Words of one topic that the other lacks. With more, a match is too rare to look for."""
 
 
@@ -123,6 +123,8 @@ class _Chart:
             generic, _ = with_generic_names(sentence, mentions)
             frame = exact_form(f"{sentence[: mentions[0].start]} _ {sentence[mentions[-1].end :]}")
         topic, side, places, halts, names_drug_class = rules.topics.read(generic)
+        if mentions:
+            topic -= rules.topics.regimen  # Two drugs that are taken by mouth are not about the mouth.
         # In "Vanc stopped", the word that no list knows may be any drug.
         halts = halts and (names_drug_class or (not drugs and 0 < len(topic) <= TERSE))
         is_protected = rules.protection is not None and rules.protection.covers(sentence, unit.is_heading, bool(drugs))
@@ -219,7 +221,8 @@ class _Chart:
         shared = len(set(ours).intersection(theirs))
         own = len(ours) - shared, len(theirs) - shared
         # A rewording may spend many words on one side; a respelling changes few on both together.
-        return (min(own) if self.rules.level is Level.semantic else sum(own)) > _MOST_OWN_WORDS
+        level = self.rules.level
+        return (min(own) if level is Level.semantic else sum(own)) > _MOST_OWN_WORDS[level]
 
     def _claims(self, old: int, new: int) -> tuple[Claim, Claim]:
         a, b = self._claim(old), self._claim(new)

@@ -9,6 +9,7 @@ from tests.dedup.charts import decide, last_note, rules_for
 LEVELS = ["exact", "equivalent", "semantic"]
 
 STAYS_WHOLE = {
+    "a finding of the ear returns": ["The ear is draining pus.", "Ear dry.", "The ear is draining pus."],
     "a dose returns": ["Takes sertraline 50 mg.", "Takes sertraline 100 mg.", "Takes sertraline 50 mg."],
     "a drug returns after it was held under its brand": [
         "PLAN:\nContinue apixaban 5 mg twice daily.",
@@ -299,3 +300,9 @@ def test_a_word_list_that_would_go_unread_is_refused(tmp_path, name, content, me
     (tmp_path / name).write_text(content)
     with pytest.raises(ClinstsError, match=message):
         rules_for("exact", tmp_path)
+
+
+def test_a_change_to_one_drug_is_no_news_of_another_with_the_same_route():
+    first = "MEDICATIONS:\n- Digoxin 125 mcg by mouth daily\n- Sertraline 50 mg by mouth daily"
+    second = "MEDICATIONS:\n- Digoxin 250 mcg by mouth daily\n- Sertraline 50 mg PO qd"
+    assert last_note([first, second], "equivalent") == "MEDICATIONS:\n- Digoxin 250 mcg by mouth daily"

@@ -60,6 +60,7 @@ class Topics:
         self._marks = self._subject_marks.union(_SIDES, (_ANY_DRUG, _HALT))
         self._negations = frozenset(stems_of(lists["negation"]))
         self._loose = frozenset(stems_of(lists["loose"])) - self._negations
+        directions -= {"eye", "ear"}  # routes, but first of all parts of the body
         self._off_topic = self._loose | self._negations | set(stems_of(lists["side"] | lists["qualifier"] | directions))
         self._group_names = {
             stems[0]: stems_of(lower_tokens(names[0])) for stems, names in synonyms.items() if len(stems) == 1
@@ -71,6 +72,8 @@ class Topics:
                 self._spelt_out.setdefault(stems_of(lower_tokens(names[0])), stems)
         self._topics = _WordMemory(self._topic_of_word)
         self._details = _WordMemory(self._details_of_word)
+        self.regimen = self.read(" ".join(lists["regimen"])).topic
+        """The topics that, beside a drug, only say how it is taken."""
 
     def read(self, sentence: str) -> About:
         topic = self._topics.union(sentence)
