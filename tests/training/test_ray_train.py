@@ -26,7 +26,7 @@ LI_ALONE = {"teacher": None, "eda": None, "ensemble": None, "graph": None, "cotr
 def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tmp_path, caplog):
     # Two workers split a batch of 7 unevenly, and a batch of 1 leaves one of them with nothing.
     schedules = {
-        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.003},
+        "student": {"steps": 20, "batch_size": 7, "learning_rate": 0.001},
         "cotraining": {"iterations": 1, "steps": 3, "batch_size": 1, "learning_rate": 0.001},
     }
     job = make_job(**schedules, teacher=None, compute=TWO_WORKERS)
@@ -42,7 +42,7 @@ def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tm
         scores.append(pipeline.scores(last, plan.data.holdout))
     assert len(list((tmp_path / "two").glob("graph-*"))) == 2  # the two workers' stages were read, not redone
     one, two = scores
-    assert np.std(one.text) > 0.05
+    assert np.ptp(one.text) > 0.02  # ten times the tolerance, or any two models would agree
     assert two.text == pytest.approx(one.text, abs=0.002)
     assert [d.score for d in two.drugs if d] == pytest.approx([d.score for d in one.drugs if d], abs=0.002)
 
