@@ -1,4 +1,5 @@
 # Both papers in one run, with class edges and the extended features. For your own pairs, change the data section.
+# The stages follow docs/results.md: EDA is off, and co-training is short.
 # N2C2_DATA holds the 2019 n2c2/OHNLP ClinicalSTS files, and STSB_DATA the STS Benchmark's.
 data:
   train: $N2C2_DATA/clinicalSTS2019.train.txt
@@ -14,16 +15,14 @@ teacher:
   train: $STSB_DATA/sts-train.csv
   dev: $STSB_DATA/sts-dev.csv
   steps: 3598
-eda:
-  factor: 10
 student:
-  epochs: 2
+  epochs: 5
 ensemble:
   kind: checkpoints
 graph:
   baselines: true
 cotraining:
-  iterations: 5
+  iterations: 2
   steps: 100
   learning_rate: 1.0e-5
 

@@ -1,4 +1,5 @@
-# The combined recipe on open data, sized for two CPU cores. CLINSTS_DATA names the folder of evaluation data.
+# The combined recipe with every stage on, sized for two CPU cores.
+# CLINSTS_DATA names the folder of evaluation data.
 data:
   train:
     - $CLINSTS_DATA/similarity/notes.train.tsv

@@ -41,7 +41,7 @@ def test_the_papers_recipes_have_the_papers_settings(data_folders):
 @pytest.mark.parametrize("name", ["combined", "open_data", "quick"])
 def test_the_combined_recipes_use_both_papers(name, data_folders):
     job = read_settings(JOBS / f"{name}.yaml", Job)
-    assert job.eda and job.ensemble.kind != "single" and job.graph and job.cotraining
+    assert job.ensemble.kind != "single" and job.graph and job.cotraining
 
 
 @pytest.mark.parametrize(
