@@ -94,10 +94,6 @@ def format_pairs(pairs: Pairs) -> str:
     return "".join("\t".join(row) + "\n" for row in rows)
 
 
-def write_pairs(pairs: Pairs, path: str | Path) -> None:
-    Path(path).write_text(format_pairs(pairs), encoding="utf-8", newline="")
-
-
 def _read_rows(file: InputFile, encoding: str) -> Iterable[_Row]:
     match detect_format(file, encoding):
         case Format.EMPTY:

@@ -13,7 +13,7 @@ from clinsts.cli.main import app
 from clinsts.cluster import corpus, corpus_augment, corpus_extract, corpus_mine
 from clinsts.errors import ClinstsError
 from clinsts.formats import buckets
-from clinsts.formats.pairs import Pairs, read_pairs, write_pairs
+from clinsts.formats.pairs import Pairs, format_pairs, read_pairs
 
 HEADER = "note_id,patient_id,note_time,text\n"
 DRUGS = ["lisinopril", "metformin", "Lipitor", "sertraline", "amlodipine"]
@@ -53,7 +53,7 @@ def notes(texts, tmp_path_factory):
 def pairs(tmp_path_factory):
     path = tmp_path_factory.mktemp("pairs") / "train.tsv"
     texts = [(f"She reports that the {word} usually occurs.", f"He states that he has {word}.") for word in WORDS]
-    write_pairs(Pairs(texts, [number / 4 for number in range(len(texts))]), path)
+    path.write_text(format_pairs(Pairs(texts, [number / 4 for number in range(len(texts))])), encoding="utf-8")
     return path
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.pairs import Pairs, read_pairs, write_pairs
+from clinsts.formats.pairs import Pairs, format_pairs, read_pairs
 
 A, B, C, D = '"Fine", he said', "NA", "Take 1,000 mg; rest", '"Never closed'
 QA, QC, QD = '"""Fine"", he said"', f'"{C}"', '"""Never closed"'
@@ -114,12 +114,12 @@ sentences = st.text('ab 1,;|"é\u2028').map(lambda text: f"so far {text}")
 def test_written_pairs_read_back(tmp_path_factory, rows, labelled):
     pairs = Pairs([row[:2] for row in rows], [row[2] for row in rows] if labelled else None)
     path = tmp_path_factory.getbasetemp() / "written.tsv"
-    write_pairs(pairs, path)
+    path.write_text(format_pairs(pairs), encoding="utf-8")
     assert read_pairs(path) == pairs
 
 
 def test_writing_keeps_quotes_and_flattens_line_breaks(tmp_path):
-    write_pairs(Pairs([('"I am fine."', "one\r\ntwo\tthree")], [5.0]), tmp_path / "out.tsv")
+    (tmp_path / "out.tsv").write_text(format_pairs(Pairs([('"I am fine."', "one\r\ntwo\tthree")], [5.0])))
     assert (tmp_path / "out.tsv").read_text() == '"I am fine."\tone two three\t5\n'
     assert read_pairs(tmp_path / "out.tsv").texts == [('"I am fine."', "one two three")]
 
