@@ -149,12 +149,15 @@ def test_an_interrupted_study_resumes_and_survives_a_crash(write_study, tiny_enc
 
     command = [Path(sys.executable).with_name("clinsts"), *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
-        assert any("1 of 3 have ended" in line for line in driver.stderr)
+        stages = out.with_name("out-stages")
+        assert any("have ended" in line and any(stages.glob("trials/*")) for line in driver.stderr)
         driver.send_signal(signal.SIGINT)
         driver.communicate()
     assert driver.returncode != 0 and not (out / "results.md").exists()
 
+    states = dict(line.split("\t")[::-1] for line in clinsts(*arguments, "--dry-run").stdout.splitlines())
     resumed = clinsts(*arguments, status=1)
-    assert "Trial: a" not in resumed.stderr and "1 trial(s) failed" in resumed.stderr
+    assert "finished" in states.values() and "1 trial(s) failed" in resumed.stderr
+    assert not [name for name, state in states.items() if state == "finished" and f"Trial: {name}" in resumed.stderr]
     assert "| crash, seed 0 | IndexError" in resumed.stdout and resumed.stdout == (out / "results.md").read_text()
     assert [row["seeds"] for row in table(out / "results.csv")] == ["1", "1", "0"]
