@@ -50,6 +50,7 @@ REWORDED = [
     ("She denies trouble swallowing.", "She reports no dysphagia."),
     ("He denies numbness of the hands.", "His hands are not numb."),
     ("I advised him to stop smoking.", "I told him to quit smoking."),
+    ("The cough is caused by reflux.", "The cough is due to reflux."),
 ]
 CHANGED = {
     "number": [
@@ -187,6 +188,18 @@ CHANGED = {
         ("He has knee pain and hip stiffness.", "He has knee pain, hip pain and hip stiffness."),
         ("We will get a biopsy.", "We will get a biopsy and imaging."),
         ("He went up the stairs with pain.", "He went up the stairs with increased pain."),
+    ],
+    "cause, condition and intent": [
+        ("The cough is caused by reflux.", "The reflux is due to cough."),
+        ("Anxiety triggers the palpitations.", "The anxiety is due to palpitations."),
+        ("Insomnia leads to headaches.", "Insomnia is because of headaches."),
+        ("Return when the swelling goes down.", "Return if the swelling goes down."),
+        ("She will move in with her son.", "She plans to move in with her son."),
+        ("He intends to quit smoking.", "He will quit smoking."),
+        ("Use ice and/or heat for the pain.", "For the pain use ice or heat."),
+        ("He has heartburn.", "He gets heartburn now and then."),
+        ("He has heartburn.", "He gets heartburn once in a while."),
+        ("He was seen for pneumonia.", "He was admitted for pneumonia."),
     ],
 }
 

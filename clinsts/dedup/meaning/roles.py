@@ -10,12 +10,32 @@ from clinsts.text.tokens import Tokens
 
 _PIVOTS = frozenset(stems_of(("than", "because", "due", "cause", "since", "instead", "from", "by", "then")))
 _WEAK_PIVOTS = frozenset(("to", "for", "with", "when", "whil", "in", "of", "on"))
+_LOOKS_BACK = frozenset(stems_of(("due", "because", "after", "since", "attributed", "secondary")))
+_LOOKS_AHEAD = frozenset(stems_of(("cause", "lead", "trigger", "provoke", "before", "prior")))
 _AGENT_MARKS = ("by", "from")
 _ALSO_AGENT_MARKS = ("with", "through", "via", "of", "due", "becaus", "secondari", "sinc")
 
 
 def roles_swapped(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:
-    return _other_direction(a, b) or _other_direction(b, a) or _crossed(a, b) or _other_noun(a, b, modifiers)
+    is_turned = _other_direction(a, b) or _other_direction(b, a) or _other_cause(a, b)
+    return is_turned or _crossed(a, b) or _other_noun(a, b, modifiers)
+
+
+def _other_cause(a: Claim, b: Claim) -> bool:
+    """Whether cause and effect, or first and next, changed places: "X caused by Y" and "Y due to X"."""
+    (our_first, our_next), (their_first, their_next) = _sequence(a), _sequence(b)
+    return bool(our_first & their_next and our_next & their_first)
+
+
+def _sequence(claim: Claim) -> tuple[set[str], set[str]]:
+    """The facts that come first and those that follow, by the first word in mid-sentence that tells."""
+    facts = [term.stem if term.weight and claim.stems[term.stem] == 1 else "" for term in claim.terms]
+    for index, (term, after) in enumerate(pairwise(claim.terms)):
+        if index and (term.stem in _LOOKS_BACK or term.stem in _LOOKS_AHEAD):
+            left, right = set(facts[:index]) - {""}, set(facts[index + 1 :]) - {""}
+            is_back = term.stem in _LOOKS_BACK or after.word in ("by", "of", "from")
+            return (right, left) if is_back else (left, right)
+    return set(), set()
 
 
 def _other_noun(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:

@@ -57,6 +57,7 @@ class Veto:
             or self._other_person(a, b)
             or _other_tense(a, b)
             or (self._other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b))
+            or _has_and_or(a) != _has_and_or(b)
             or _adds_fact(a, b)
             or _adds_fact(b, a)
             or a.ordered != b.ordered
@@ -149,6 +150,10 @@ def _other_actor(a: Claim, b: Claim) -> bool:
     """Whether one is "I will call her" and the other "She will call me"."""
     is_active = not any({"was", "were", "is", "been", "be"}.intersection(claim.words[:5]) for claim in (a, b))
     return is_active and None not in (_subject(a), _subject(b)) and _subject(a) != _subject(b)
+
+
+def _has_and_or(claim: Claim) -> bool:
+    return ("/", "or") in pairwise(claim.words)
 
 
 def _other_brand(a: Claim, b: Claim) -> bool:
