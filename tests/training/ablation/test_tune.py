@@ -147,7 +147,8 @@ def test_an_interrupted_study_resumes_and_survives_a_crash(write_study, tiny_enc
     out = tmp_path / "out"
     arguments = ["ablate", write_study(job, rows=rows, seeds=1), "--out", out, "--address", ray_cluster]
 
-    command = [Path(sys.executable).with_name("clinsts"), *arguments]
+    # A shell's background job passes SIGINT on as ignored.
+    command = ["env", "--default-signal=INT", Path(sys.executable).with_name("clinsts"), *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
         stages = out.with_name("out-stages")
         assert any("have ended" in line and any(stages.glob("trials/*")) for line in driver.stderr)
