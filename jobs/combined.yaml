@@ -1,5 +1,5 @@
 # Both papers in one run, with class edges and the extended features. For your own pairs, change the data section.
-# The stages follow docs/results.md: EDA is off, and co-training is short.
+# The stages follow docs/results.md: EDA is off, the checkpoints are averaged, and co-training is short.
 # N2C2_DATA holds the 2019 n2c2/OHNLP ClinicalSTS files, and STSB_DATA the STS Benchmark's.
 data:
   train: $N2C2_DATA/clinicalSTS2019.train.txt
@@ -18,7 +18,7 @@ teacher:
 student:
   epochs: 5
 ensemble:
-  kind: checkpoints
+  kind: average
 graph:
   baselines: true
 cotraining:
