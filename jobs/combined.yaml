@@ -1,5 +1,5 @@
 # Both papers in one run, with class edges and the extended features. For your own pairs, change the data section.
-# The stages follow docs/results.md: EDA is off, the checkpoints are averaged, and co-training is short.
+# docs/results.md gives the evidence for these settings.
 # N2C2_DATA holds the 2019 n2c2/OHNLP ClinicalSTS files, and STSB_DATA the STS Benchmark's.
 data:
   train: $N2C2_DATA/clinicalSTS2019.train.txt
@@ -20,11 +20,15 @@ student:
 ensemble:
   kind: average
 graph:
+  alpha: 0.39
+  beta: 0.89
   baselines: true
 cotraining:
   iterations: 2
   steps: 100
   learning_rate: 1.0e-5
+  gamma_backbone: 0.17
+  gamma_graph: 0.14
 
 compute:
   gpu: true
