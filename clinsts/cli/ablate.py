@@ -1,8 +1,6 @@
 """clinsts ablate."""
 
 import logging
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +37,7 @@ def ablate(
         for name, finished in study.list_trials(design, stages).items():
             print(f"{'finished' if finished else 'to run'}\t{name}")
         return
-    with redirect_stdout(sys.stderr):  # whatever Tune prints is no part of the tables
-        page, failures = study.ablate(design, out, stages, address=address, overwrite=overwrite)
+    page, failures = study.ablate(design, out, stages, address=address, overwrite=overwrite)
     print(page, end="")
     log.info("Wrote the tables and plots to %s.", public_name(out))
     if failures:
