@@ -7,11 +7,11 @@ from clinsts.errors import ClinstsError
 
 if TYPE_CHECKING:
     from clinsts.api import deduplicate
-    from clinsts.dedup.corpus.restore import restore
     from clinsts.dedup.deduplicator import Deduplicator
     from clinsts.dedup.spans import ChartNote
     from clinsts.formats.options import NoteOptions
     from clinsts.models.scorer import Scorer
+    from clinsts.pipelines.dedup.restore import restore
 
 __all__ = ["ChartNote", "ClinstsError", "Deduplicator", "NoteOptions", "Scorer", "deduplicate", "restore"]
 
@@ -22,7 +22,7 @@ _MODULES = {
     "NoteOptions": "clinsts.formats.options",
     "Scorer": "clinsts.models.scorer",
     "deduplicate": "clinsts.api",
-    "restore": "clinsts.dedup.corpus.restore",
+    "restore": "clinsts.pipelines.dedup.restore",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

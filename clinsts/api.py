@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from clinsts.cluster.dedup import deduplicate_corpus
+from clinsts.cluster.compute import RayCompute
 from clinsts.dedup.deduplicator import Deduplicator
 from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
+from clinsts.pipelines.dedup.run import deduplicate_corpus
 
 
 def deduplicate(
@@ -55,7 +56,6 @@ def deduplicate(
         deduplicator,
         note_options or NoteOptions(),
         count_templates=templates,
-        address=address or os.environ.get("RAY_ADDRESS") or None,
-        model_workers=model_workers,
+        compute=RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers),
         overwrite=overwrite,
     )

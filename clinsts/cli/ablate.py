@@ -24,7 +24,7 @@ def ablate(
     overwrite: Overwrite = False,
 ) -> None:
     """Compare a job's settings over several seeds, or search for the best. The same command resumes a study."""
-    from clinsts.formats.files import public_name
+    from clinsts.storage.location import public_name
     from clinsts.training.ablation.design import Design
 
     design = Design.read(study_file)

@@ -32,14 +32,15 @@ def augment(
     note_options: NoteOptions,
 ) -> None:
     """Replace, insert and delete everyday words, never a drug, number, unit, direction, negation or side."""
-    from clinsts.cluster.corpus import PAIRS, Job
-    from clinsts.cluster.corpus_augment import augment_notes, augment_pairs, holds_notes
-    from clinsts.formats.files import public_name
+    from clinsts.cluster.compute import RayCompute
     from clinsts.medications.lexicon import Lexicon
     from clinsts.ontology import open_ontology
+    from clinsts.pipelines.augment import augment_notes, augment_pairs, holds_notes
+    from clinsts.pipelines.corpus import PAIRS, Job
+    from clinsts.storage.location import public_name
     from clinsts.training.eda import Augmenter
 
-    job = Job(input, out, note_options, address, overwrite)
+    job = Job(input, out, note_options, RayCompute(address), overwrite)
     notes = holds_notes(job) if notes is None else notes
     augmenter = Augmenter(Lexicon(open_ontology(ontology)), seed, wordnet)
     if notes:

@@ -42,8 +42,8 @@ def dedup(
 ) -> None:
     """Remove what each patient's notes repeat from their earlier ones. After an interruption, run it again."""
     from clinsts.api import deduplicate
-    from clinsts.dedup.corpus.layout import REPORT
-    from clinsts.formats.files import public_name
+    from clinsts.pipelines.dedup.files import REPORT
+    from clinsts.storage.location import public_name
 
     summary = deduplicate(
         input,
@@ -72,7 +72,7 @@ def restore(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Give back the original notes, character for character."""
-    from clinsts.dedup.corpus.restore import restore as restore_notes
-    from clinsts.formats.files import public_name
+    from clinsts.pipelines.dedup.restore import restore as restore_notes
+    from clinsts.storage.location import public_name
 
     typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} note(s) to {public_name(out)}.")

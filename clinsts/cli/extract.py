@@ -19,11 +19,12 @@ def extract(
     note_options: NoteOptions,
 ) -> None:
     """List every medication in the notes, with its strength and directions, as Parquet."""
-    from clinsts.cluster.corpus import Job
-    from clinsts.cluster.corpus_extract import extract_medications
-    from clinsts.formats.files import public_name
+    from clinsts.cluster.compute import RayCompute
     from clinsts.ontology import open_ontology
+    from clinsts.pipelines.corpus import Job
+    from clinsts.pipelines.extract import extract_medications
+    from clinsts.storage.location import public_name
 
-    job = Job(input, out, note_options, address, overwrite)
+    job = Job(input, out, note_options, RayCompute(address), overwrite)
     summary = extract_medications(job, open_ontology(ontology), word_lists)
     typer.echo(f"Found {summary['medications']:,} medications in {summary['notes']:,} notes: {public_name(out)}")

@@ -25,12 +25,13 @@ def mine(
     note_options: NoteOptions,
 ) -> None:
     """Draw sentence pairs to label or co-train on, from unrelated to nearly the same, in the ClinicalSTS layout."""
-    from clinsts.cluster.corpus import PAIRS, Job
-    from clinsts.cluster.corpus_mine import mine_pairs
-    from clinsts.formats.files import public_name
+    from clinsts.cluster.compute import RayCompute
     from clinsts.ontology import open_ontology
+    from clinsts.pipelines.corpus import PAIRS, Job
+    from clinsts.pipelines.mine import mine_pairs
+    from clinsts.storage.location import public_name
 
-    job = Job(input, out, note_options, address, overwrite)
+    job = Job(input, out, note_options, RayCompute(address), overwrite)
     summary = mine_pairs(job, count, seed, open_ontology(ontology) if tablets_only else None)
     drawn = f"{count:,}" if summary["pairs"] == count else f"only {summary['pairs']:,} of {count:,}"
     typer.echo(f"Drew {drawn} pairs from {summary['sentences']:,} distinct sentences: {public_name(out)}/{PAIRS}")

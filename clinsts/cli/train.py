@@ -27,7 +27,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a scorer on labelled pairs, and write it as a bundle. The same command resumes an interrupted run."""
-    from clinsts.formats.files import public_name
+    from clinsts.storage.location import public_name
     from clinsts.training.job import Job
     from clinsts.training.job_file import read_settings
 

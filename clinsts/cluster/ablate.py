@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from clinsts.cluster.train import create_stages, locate_stages
 from clinsts.errors import ClinstsError
-from clinsts.formats.output import write_output
+from clinsts.storage.output import write_output
 from clinsts.training.ablation.design import BEST_ROW, Design
 from clinsts.training.ablation.report import Report
 from clinsts.training.ablation.search import Candidate, best, plan_candidates, search_table

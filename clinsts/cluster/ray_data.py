@@ -13,7 +13,7 @@ from ray import cloudpickle
 
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
-from clinsts.formats.location import Location
+from clinsts.storage.location import Location
 
 log = logging.getLogger(__name__)
 

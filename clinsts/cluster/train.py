@@ -4,9 +4,8 @@ import logging
 import tempfile
 from pathlib import Path
 
-from clinsts.formats.files import public_name
-from clinsts.formats.location import Location
-from clinsts.formats.output import write_output
+from clinsts.storage.location import Location, public_name
+from clinsts.storage.output import write_output
 from clinsts.training.archive import Archive
 from clinsts.training.job import Job
 from clinsts.training.outcome import Outcome, run_job

@@ -21,8 +21,8 @@ from transformers.utils import cached_file
 from clinsts.cluster.shipping import Shipment
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
-from clinsts.formats.location import Location
 from clinsts.models.backbone import Backbone
+from clinsts.storage.location import Location
 from clinsts.training.job import Compute, Encoder
 from clinsts.training.outcome import Outcome, require_gpus, run_job
 from clinsts.training.plan import Plan

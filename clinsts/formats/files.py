@@ -10,12 +10,12 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import TextIO
-from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 from pyarrow import fs
 
 from clinsts.errors import ClinstsError
+from clinsts.storage.location import locate, public_name
 
 log = logging.getLogger(__name__)
 
@@ -91,25 +91,6 @@ class InputFile:
         slack_ns = 0 if isinstance(self.filesystem, fs.LocalFileSystem) else 10**9
         if now.size != self.size or abs((now.mtime_ns or 0) - (self.modified_ns or 0)) > slack_ns:
             raise ClinstsError(f"{self.name} changed while it was being read. Run again once it is fully written.")
-
-
-def locate(location: str | Path) -> tuple[fs.FileSystem, str]:
-    """The filesystem of a path or URI, and the absolute path within it."""
-    if "://" not in str(location):
-        return fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix()
-    uri = urlsplit(str(location), allow_fragments=False)
-    query = f"?{uri.query}" if uri.query else ""
-    try:
-        filesystem, path = fs.FileSystem.from_uri(f"{uri.scheme}://{uri.netloc}{quote(uri.path, '/%')}{query}")
-    except (OSError, pa.ArrowException) as error:
-        cause = str(error).partition(uri.scheme + "://")[0]  # pyarrow quotes the URI, credentials and all
-        raise ClinstsError(f"Cannot open {public_name(location)}: {cause}") from None
-    return filesystem, path.rstrip("/")
-
-
-def public_name(location: str | Path) -> str:
-    """A path as it is; a URI without its credentials and query."""
-    return re.sub(r"://(?:[^/:]*:[^?]*@|[^/]*@)?([^?]*).*", r"://\1", str(location))
 
 
 def find_files(location: str | Path) -> list[InputFile]:

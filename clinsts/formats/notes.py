@@ -25,11 +25,12 @@ from clinsts.formats.columns import (
 )
 from clinsts.formats.delimited import open_delimited
 from clinsts.formats.detect import Format, detect_format
-from clinsts.formats.files import InputFile, find_files, public_name
+from clinsts.formats.files import InputFile, find_files
 from clinsts.formats.jsonlines import open_json_lines, read_objects
 from clinsts.formats.options import DateOrder, NoteOptions
 from clinsts.formats.parts import BAD_ROW_SCHEMA, NoteBatch, NotePart, read_part
 from clinsts.formats.tables import Chunk, RawTable
+from clinsts.storage.location import public_name
 
 __all__ = [
     "BAD_ROW_SCHEMA",

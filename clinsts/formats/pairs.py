@@ -13,9 +13,10 @@ from clinsts.errors import ClinstsError
 from clinsts.formats import delimited
 from clinsts.formats.columnar import open_parquet
 from clinsts.formats.detect import Format, detect_format
-from clinsts.formats.files import InputFile, find_files, public_name
+from clinsts.formats.files import InputFile, find_files
 from clinsts.formats.jsonlines import open_json_lines
 from clinsts.formats.tables import MISSING_WORDS, RawTable, as_text, describe_columns, is_nested, name_key
+from clinsts.storage.location import public_name
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from clinsts.service import messages
 from clinsts.service.guard import Guard, refuse
 from clinsts.service.limits import LIMITS
 from clinsts.service.metrics import Measure, Metrics
-from clinsts.service.page import Page
 from clinsts.service.refusals import Refusal
 from clinsts.service.worker import Reply
+from clinsts.web.live.page import Page
 
 Call = Callable[..., Awaitable[Reply]]
 """`Worker.call`, or its like on another machine."""

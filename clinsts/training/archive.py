@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from clinsts.formats.location import Location
+from clinsts.storage.location import Location
 
 _CHUNK_BYTES = 32 << 20  # each is a request to the store
 

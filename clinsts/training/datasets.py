@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.files import public_name
 from clinsts.formats.pairs import Pairs, read_pairs
 from clinsts.medications.differences import is_tablet_sentence
 from clinsts.medications.lexicon import Lexicon
 from clinsts.models.drug_features import DrugReader
 from clinsts.models.protocol import MAX_SCORE, Pair, canonical, tidy
 from clinsts.ontology import Ontology
+from clinsts.storage.location import public_name
 from clinsts.training.batches import Example
 from clinsts.training.eda import Augmenter
 from clinsts.training.job import Job, PairFile

@@ -11,8 +11,8 @@ import torch
 from tensorboardX import SummaryWriter
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
+from clinsts.storage.location import Location
 from clinsts.training.archive import Archive
 from clinsts.training.baselines import Baselines
 from clinsts.training.batches import Example

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from clinsts.formats.location import Location
 from clinsts.models.bundle import Manifest, write_bundle
+from clinsts.storage.location import Location
 from clinsts.training.outcome import Outcome
 from clinsts.training.plan import Plan
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from clinsts.formats.location import Location
+from clinsts.storage.location import Location
 from clinsts.training.archive import Archive
 from clinsts.training.keys import digest
 from clinsts.training.workers import Workers

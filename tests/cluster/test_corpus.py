@@ -10,10 +10,14 @@ from pyarrow import fs
 from typer.testing import CliRunner
 
 from clinsts.cli.main import app
-from clinsts.cluster import corpus, corpus_augment, corpus_extract, corpus_mine
+from clinsts.cluster.compute import RayCompute
 from clinsts.errors import ClinstsError
-from clinsts.formats import buckets
 from clinsts.formats.pairs import Pairs, format_pairs, read_pairs
+from clinsts.pipelines import augment as corpus_augment
+from clinsts.pipelines import corpus
+from clinsts.pipelines import extract as corpus_extract
+from clinsts.pipelines import mine as corpus_mine
+from clinsts.storage import buckets
 
 HEADER = "note_id,patient_id,note_time,text\n"
 DRUGS = ["lisinopril", "metformin", "Lipitor", "sertraline", "amlodipine"]
@@ -234,7 +238,7 @@ def test_pairs_with_a_notes_column_can_be_declared_as_pairs(tmp_path):
 
 def test_the_fhir_export_is_recognised_as_notes(data):
     export = str(data / "notes" / "DocumentReference.000.ndjson.gz")
-    assert corpus_augment.holds_notes(corpus.Job(export, "", corpus.NoteOptions()))
+    assert corpus_augment.holds_notes(corpus.Job(export, "", corpus.NoteOptions(), RayCompute()))
 
 
 def test_input_and_output_on_an_object_store(notes, tmp_path, monkeypatch):

@@ -8,17 +8,17 @@ from itertools import count
 import pytest
 
 from clinsts import ClinstsError, deduplicate
-from clinsts.cluster import workers
 from clinsts.cluster.model_actors import size_pool
-from clinsts.dedup.corpus import layout
-from clinsts.formats.output import write_output
+from clinsts.pipelines import workers
+from clinsts.pipelines.dedup import files
+from clinsts.storage.output import write_output
 from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, results, write_notes
 
 GIB = 1 << 30
 
 
 def test_ray_gives_the_rows_of_one_process(ray_cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_SMALLEST_BUCKET_BYTES", 4000)
+    monkeypatch.setattr(files, "_SMALLEST_BUCKET_BYTES", 4000)
     rows = hospital(8, notes=3, sentences=4) + chart("reworded", REWORDED)
     write_notes(tmp_path / "in/a.parquet", rows[::2])
     write_notes(tmp_path / "in/b.parquet", rows[1::2])

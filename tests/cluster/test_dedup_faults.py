@@ -12,7 +12,7 @@ from moto.server import ThreadedMotoServer
 
 from clinsts import deduplicate
 from clinsts.dedup import limits
-from clinsts.formats.location import Location
+from clinsts.storage.location import Location
 from tests.cluster.clusters import BIN, Cluster, descendants, kill_tree, unshare, wait_until
 from tests.corpora import COUGH, REWORDED, chart, finished_items, hospital, read_summary, results, write_notes
 

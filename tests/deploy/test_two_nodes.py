@@ -16,8 +16,8 @@ from moto.server import ThreadedMotoServer
 from pyarrow import fs
 
 from clinsts import Scorer, deduplicate
-from clinsts.formats.location import Location
 from clinsts.formats.pairs import read_pairs
+from clinsts.storage.location import Location
 from clinsts.training.metrics import pearson
 from tests.cluster.clusters import BIN, wait_until
 from tests.corpora import hospital, results, write_notes

@@ -10,8 +10,9 @@ from moto.server import ThreadedMotoServer
 from pyarrow import fs
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.files import find_files, public_name
+from clinsts.formats.files import find_files
 from clinsts.formats.notes import FILE, open_notes
+from clinsts.storage.location import public_name
 
 NOTES = "note_id,patient_id,note_time,text\n1,p,2024-03-01,from csv\n"
 UNPARTITIONED = pa.table({"note_id": ["2"], "note_time": ["2024-03-02"], "text": ["from parquet"]})

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.dedup.report.test_page import QUIET
+from tests.web.report.test_page import QUIET
 
 MARKUP = "She wrote <img src=x onerror=alert(1)> & </textarea><b>this</b> on the intake form."
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from clinsts.formats.location import Location
 from clinsts.models.blend import Blend
+from clinsts.storage.location import Location
 from clinsts.training.baselines import Baselines
 from clinsts.training.batches import Example
 from clinsts.training.outcome import choose_iteration, job_workers

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import matplotlib
 from matplotlib.figure import Figure
 
-from clinsts.formats.location import Location
+from clinsts.storage.location import Location
 from clinsts.training.ablation import plots
 from clinsts.training.ablation.measure import Measurement
 from clinsts.training.ablation.results import Results

@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.location import Location
 from clinsts.ontology import open_ontology
+from clinsts.storage.location import Location
 from clinsts.training import stages
 from clinsts.training.ablation.design import Design
 from clinsts.training.ablation.measure import Measurement

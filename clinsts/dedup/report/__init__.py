@@ -1,6 +1,0 @@
-"""The HTML report of a deduplication run, gathered a bucket at a time in bounded space."""
-
-from clinsts.dedup.report.data import ReportData
-from clinsts.dedup.report.page import render_report
-
-__all__ = ["ReportData", "render_report"]

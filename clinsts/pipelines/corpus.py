@@ -1,0 +1,144 @@
+"""What extract, mine and augment share: an output folder, workers, and the notes cut into pieces of even size."""
+
+import json
+import logging
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from clinsts.errors import ClinstsError
+from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW, NoteOptions, NotePart, open_notes, read_part
+from clinsts.formats.tables import to_json
+from clinsts.pipelines.workers import Compute, Workers
+from clinsts.storage.buckets import Buckets
+from clinsts.storage.location import Location, public_name
+from clinsts.storage.output import Output, write_output
+from clinsts.text.units import split_units
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Summary = dict[str, Any]
+
+FORMAT_VERSION = 1
+PAIRS = "pairs.tsv"
+# The underscores keep these out of the way of whatever reads the folder as one table.
+SUMMARY = "_summary.json"
+BAD_ROWS = "_bad_rows"
+
+_MOST_PIECES_IN_PROCESS = 8  # A piece is some seconds of work, and Ray takes about 15 to start.
+
+
+@dataclass(frozen=True)
+class Job:
+    input: str
+    out: str
+    note_options: NoteOptions
+    compute: Compute
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    output: Output
+    workers: Workers
+    summary: Summary
+    """Saved with the results, as it stands when the run ends."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    run: Run
+    size_bytes: int
+    pieces: Buckets
+    skip_bad_rows: bool
+
+    def map(self, function: Callable[[int, dict[str, str]], Result], label: str) -> list[Result]:
+        """Calls `function` with each piece's number and its texts by note id. Its result should be small."""
+        work = partial(_work_on_piece, function, self.pieces, self.run.output.results / BAD_ROWS, self.skip_bad_rows)
+        results, notes, repeats = zip(*self.run.workers.map(work, range(self.pieces.count), label), strict=True)
+        self.run.summary["notes"] = sum(notes)
+        self.run.summary["bad_rows"] += sum(repeats)
+        return list(results)
+
+
+@contextmanager
+def open_run(job: Job, piece_count: int) -> Iterator[Run]:
+    with (
+        write_output(job.out, inputs=[job.input], overwrite=job.overwrite) as output,
+        job.compute.open(output, large=piece_count > _MOST_PIECES_IN_PROCESS) as workers,
+    ):
+        run = Run(output, workers, {"format_version": FORMAT_VERSION, "input": public_name(job.input)})
+        yield run
+        (output.results / SUMMARY).write_text(json.dumps(run.summary, indent=2) + "\n")
+
+
+@contextmanager
+def open_corpus(job: Job, piece_bytes: int) -> Iterator[Corpus]:
+    """Reads all notes into pieces first, so that one huge file keeps every worker busy and a bad row fails early.
+
+    Notes go to pieces by their id, which brings any repeats of an id together.
+    """
+    source = open_notes(job.input, job.note_options, charts=False)
+    piece_count = max(1, math.ceil(source.size_bytes / piece_bytes))
+    with open_run(job, piece_count) as run:
+        pieces = Buckets(run.output.scratch / "notes", piece_count)
+        read = partial(_read_into_pieces, pieces, run.output.results / BAD_ROWS)
+        run.summary["bad_rows"] = sum(run.workers.map(read, list(enumerate(source.parts)), "Reading"))
+        run.workers.map(pieces.regroup, pieces.groups, "Grouping notes")
+        yield Corpus(run, source.size_bytes, pieces, job.note_options.skip_bad_rows)
+    if run.summary["bad_rows"]:
+        log.warning("Set %d bad row(s) aside in %s.", run.summary["bad_rows"], run.output.folder / BAD_ROWS)
+
+
+def sentences_of(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and unwrapped text of each sentence, list item or field of a note."""
+    for unit in split_units(text):
+        if not unit.is_heading:
+            yield unit.start, unit.end, " ".join(text[unit.start : unit.end].split())
+
+
+def write_rows(folder: Location, piece: int, rows: list[tuple[Any, ...]], schema: pa.Schema) -> int:
+    """Writes even no rows, so that the folder always has its columns."""
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    (folder / f"part-{piece:06}.parquet").write_table(pa.table(columns, schema=schema))
+    return len(rows)
+
+
+def _read_into_pieces(pieces: Buckets, bad_rows: Location, numbered_part: tuple[int, NotePart]) -> int:
+    number, part = numbered_part
+    bad_count = 0
+
+    def good_notes() -> Iterator[pa.Table]:
+        nonlocal bad_count
+        for index, batch in enumerate(read_part(part)):
+            if len(batch.bad_rows):
+                (bad_rows / f"read-{number:06}-{index:06}.parquet").write_table(batch.bad_rows)
+                bad_count += len(batch.bad_rows)
+            yield pieces.assign(batch.notes, "note_id")
+
+    pieces.write(number, good_notes())
+    return bad_count
+
+
+def _work_on_piece(
+    function: Callable[[int, dict[str, str]], Result], pieces: Buckets, bad_rows: Location, skip: bool, piece: int
+) -> tuple[Result, int, int]:
+    notes: dict[str, dict[str, Any]] = {}
+    repeats = []
+    for note in (note for table in pieces.read(piece) for note in table.drop_columns(IN_ERROR).to_pylist()):
+        first = notes.setdefault(note["note_id"], note)
+        if first is not note:
+            file, row = note.pop(FILE), note.pop(ROW)
+            reason = f"the note id {note['note_id']!r} is also in {first[FILE]}, row {first[ROW]}. Make the ids unique"
+            if not skip:
+                raise ClinstsError(f"{file}, row {row}: {reason}, or pass --skip-bad-rows to set such rows aside.")
+            repeats.append((file, row, reason, to_json(note)))
+    if repeats:
+        write_rows(bad_rows, piece, repeats, BAD_ROW_SCHEMA)
+    return function(piece, {note_id: note["text"] for note_id, note in notes.items()}), len(notes), len(repeats)

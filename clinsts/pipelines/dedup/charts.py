@@ -1,0 +1,102 @@
+"""Read a bucket as charts in time order, leaving out what must not be held in memory or deduplicated."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clinsts.dedup import limits
+from clinsts.dedup.spans import ChartNote
+from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW
+from clinsts.formats.tables import to_json
+from clinsts.pipelines.dedup.files import RunFiles
+
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+class Charts:
+    def __init__(self, files: RunFiles, bucket: int) -> None:
+        self._files, self._bucket = files, bucket
+        self._repeats = {
+            (row[FILE], row[ROW]): row["reason"] for piece in files.repeats.read(bucket) for row in piece.to_pylist()
+        }
+        self.long_charts: set[str] = set()
+        """The patients whose charts are past the limits, and are in none of what follows."""
+        self.table = _in_chart_order(self._read())
+        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in ("note_id", "text", IN_ERROR))))
+        """The rows of `table`."""
+        patients = zip(self.table["patient_id"].to_pylist(), self.notes, strict=True)
+        self.charts = [[note for _, note in rows] for _, rows in groupby(patients, lambda row: row[0])]
+        self.stretches = [stretch for chart in self.charts for stretch in limits.stretches(chart)]
+
+    def long_chart_pieces(self) -> Iterator[pa.Table]:
+        for piece in self._pieces() if self.long_charts else ():
+            if len(rows := piece.filter(self._in_long_chart(piece))):
+                yield rows
+
+    def repeated_rows(self) -> Iterator[pa.Table]:
+        """The rows whose id an earlier row has, as bad rows."""
+        for piece in self._files.notes.read(self._bucket) if self._repeats else ():
+            places = _places(piece)
+            records = without_bookkeeping(piece).to_pylist()
+            rows = [
+                {"file": place[0], "row": place[1], "reason": self._repeats[place], "record": to_json(record)}
+                for place, record in zip(places, records, strict=True)
+                if place in self._repeats
+            ]
+            if rows:
+                yield pa.Table.from_pylist(rows, BAD_ROW_SCHEMA)
+
+    def _pieces(self) -> Iterator[pa.Table]:
+        for piece in self._files.notes.read(self._bucket):
+            yield piece.filter([place not in self._repeats for place in _places(piece)]) if self._repeats else piece
+
+    def _read(self) -> pa.Table:
+        """Lets go of a chart as soon as it passes a limit, so that a placeholder id cannot exhaust memory."""
+        notes: Counter[str] = Counter()
+        characters: Counter[str] = Counter()
+        held: list[pa.Table] = []
+        for piece in self._pieces():
+            known = len(self.long_charts)
+            lengths = pc.utf8_length(piece["text"]).to_pylist()
+            for patient, length in zip(piece["patient_id"].to_pylist(), lengths, strict=True):
+                notes[patient] += 1
+                characters[patient] += length
+                if limits.is_long_chart(notes[patient], characters[patient]):
+                    self.long_charts.add(patient)
+            if len(self.long_charts) > known:
+                held = [self._without_long_charts(earlier) for earlier in held]
+            held.append(self._without_long_charts(piece))
+        return pa.concat_tables(held) if held else self._files.schema.empty_table()
+
+    def _in_long_chart(self, piece: pa.Table) -> pa.ChunkedArray:
+        return pc.is_in(piece["patient_id"], pa.array(self.long_charts, pa.string()))
+
+    def _without_long_charts(self, piece: pa.Table) -> pa.Table:
+        return piece.filter(pc.invert(self._in_long_chart(piece))) if self.long_charts else piece
+
+
+def without_bookkeeping(notes: pa.Table) -> pa.Table:
+    return notes.drop_columns([FILE, ROW, IN_ERROR])
+
+
+def natural_order(note_id: str) -> tuple[list[str | tuple[int, str]], str]:
+    """A sort key that reads runs of digits as numbers: "9" comes before "10", and "n-9" before "n-10"."""
+    pieces = _DIGITS.split(note_id)
+    numbers = (piece.lstrip("0") for piece in pieces[1::2])
+    key: list[str | tuple[int, str]] = list(pieces)
+    key[1::2] = [(len(number), number) for number in numbers]
+    return key, note_id
+
+
+def _in_chart_order(notes: pa.Table) -> pa.Table:
+    patients, times = notes["patient_id"].to_pylist(), notes["note_time"].cast(pa.int64()).to_pylist()
+    keys = list(zip(patients, times, map(natural_order, notes["note_id"].to_pylist()), strict=True))
+    return notes.take(pa.array(sorted(range(len(keys)), key=keys.__getitem__), pa.int64()))
+
+
+def _places(notes: pa.Table) -> list[tuple[str, int]]:
+    return list(zip(notes[FILE].to_pylist(), notes[ROW].to_pylist(), strict=True))

@@ -1,0 +1,162 @@
+"""Run deduplication's stages in order."""
+
+import json
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from clinsts.dedup.deduplicator import Deduplicator, Models
+from clinsts.dedup.judge import Judge
+from clinsts.dedup.rules import Rules
+from clinsts.formats.notes import NoteOptions, NoteSource, open_notes
+from clinsts.pipelines.dedup import stages, templates
+from clinsts.pipelines.dedup.files import BAD_ROWS, FORMAT_VERSION, PASSED_THROUGH, RunFiles, count_buckets
+from clinsts.pipelines.dedup.partition import check_ids, partition
+from clinsts.pipelines.dedup.summary import Summary, write_summary
+from clinsts.pipelines.workers import Compute, Workers
+from clinsts.storage.buckets import Buckets
+from clinsts.storage.location import public_name
+from clinsts.storage.markers import Counts, Markers
+from clinsts.storage.output import write_output
+
+log = logging.getLogger(__name__)
+
+LARGE_BYTES = 50_000_000
+"""From this size on, a second core gains more than starting Ray costs."""
+
+
+def deduplicate_corpus(
+    input: str | Path | pa.Table,
+    out: str | Path,
+    deduplicator: Deduplicator,
+    options: NoteOptions,
+    *,
+    count_templates: bool,
+    compute: Compute,
+    overwrite: bool,
+) -> Summary:
+    source = open_notes(input, options)
+    large, models = source.size_bytes >= LARGE_BYTES, deduplicator.models
+    # On Ray the driver only checks the models and reads their versions, for which it needs no GPU.
+    judge = (replace(models, device="cpu") if compute.uses_ray(large=large) else models).load() if models else None
+    description = _describe(input, deduplicator, options, count_templates, judge)
+    key = json.dumps([FORMAT_VERSION, source.fingerprint, description])
+    inputs = [] if isinstance(input, pa.Table) else [input, *{part.table.name for part in source.parts}]
+
+    with write_output(out, inputs=inputs, overwrite=overwrite, resume_key=key) as output:
+        files = RunFiles(output, source.schema, count_buckets(source.size_bytes))
+        with compute.open(output, large=large) as workers:
+            run = _Run(files, workers)
+            run.partition(source, options.skip_bad_rows)
+            output.keep_on_failure()
+            if count_templates:
+                run.count_templates(deduplicator.rules)
+            if models and judge:
+                run.stage("propose", partial(stages.propose_bucket, files, deduplicator.rules))
+                run.score(models, judge)
+                run.stage("resolve", partial(stages.resolve_bucket, files, count_templates))
+            else:
+                work = partial(stages.propose_and_resolve_bucket, files, deduplicator.rules, count_templates)
+                run.stage("propose and resolve", work)
+        summary = write_summary(files, description, run.counts, run.record())
+    if set_aside := run.counts["bad_rows"]:
+        log.warning("Set aside %d bad row(s), in %s.", set_aside, output.folder / BAD_ROWS)
+    if passed := run.counts["passed_through_notes"]:
+        log.warning("Left %d note(s) whole for their size, listed in %s.", passed, output.folder / PASSED_THROUGH)
+    return summary
+
+
+def _describe(
+    input: str | Path | pa.Table, deduplicator: Deduplicator, options: NoteOptions, count: bool, judge: Judge | None
+) -> Summary:
+    """All that the results depend on, but for the content of the input."""
+    models, word_lists = deduplicator.models, deduplicator.word_lists
+    return {
+        "input": "a table in memory" if isinstance(input, pa.Table) else public_name(input),
+        "settings": {
+            "level": deduplicator.level.value,
+            "protect": deduplicator.protect,
+            "templates": count,
+            "word_lists": str(word_lists) if word_lists else None,
+            "model": str(models.bundle) if models and models.bundle else None,
+            "device": models.device if models else None,
+            "reading": asdict(options),
+        },
+        "versions": {
+            "clinsts": version("clinsts"),
+            "rules": deduplicator.rules.fingerprint,
+            "ontology": deduplicator.ontology.version,
+            "model": judge.version if judge else None,
+        },
+    }
+
+
+class _Run:
+    """Runs what is unfinished of each stage, and adds up the counts and the time."""
+
+    def __init__(self, files: RunFiles, workers: Workers) -> None:
+        self._files, self._workers = files, workers
+        self.counts: Counter[str] = Counter()
+        self._seconds: dict[str, float] = {}
+        self._resumed: dict[str, int] = {}
+
+    def partition(self, source: NoteSource, skip_bad_rows: bool) -> None:
+        files = self._files
+        self.stage("partition", partial(partition, files), list(enumerate(source.parts)))
+        self._regroup("ids", files.ids)
+        self.stage("check ids", partial(check_ids, files, skip_bad_rows), range(files.ids.count))
+        if self.counts["bad_rows"]:
+            self._regroup("repeated ids", files.repeats)
+        self._regroup("notes", files.notes)
+
+    def count_templates(self, rules: Rules) -> None:
+        files = self._files
+        self.stage("count units", partial(templates.count_units, files, rules))
+        self._regroup("unit counts", files.unit_counts)
+        self.stage("find templates", partial(templates.find_templates, files), range(files.unit_counts.count))
+        self._regroup("templates", files.templates)
+
+    def score(self, models: Models, judge: Judge) -> None:
+        files = self._files
+
+        def spread(markers: Markers, pending: list[Any]) -> list[Counts]:
+            def work(judge: Judge) -> Callable[[Any], Counts]:
+                return partial(markers.run, partial(stages.score_bucket, files, judge))
+
+            return self._workers.map_with_judge(work, pending, "score", models, judge)
+
+        self._finish("score", range(files.buckets), spread)
+
+    def stage(self, name: str, work: Callable[[Any], Counts | None], items: Sequence[Any] | None = None) -> None:
+        """`items` are the buckets of notes unless given."""
+        items = range(self._files.buckets) if items is None else items
+        self._finish(name, items, lambda markers, pending: self._workers.map(partial(markers.run, work), pending, name))
+
+    def record(self) -> Summary:
+        run = {"on_ray": self._workers.on_ray, "buckets": self._files.buckets, "resumed": self._resumed}
+        return {"seconds_by_stage": self._seconds, "run": run}
+
+    def _regroup(self, name: str, buckets: Buckets) -> None:
+        if buckets.groups:
+            self.stage(f"regroup {name}", buckets.regroup, buckets.groups)
+            buckets.discard_groups()
+
+    def _finish(self, name: str, items: Sequence[Any], spread: Callable[[Markers, list[Any]], list[Counts]]) -> None:
+        started = time.monotonic()
+        markers = Markers(self._files.output.scratch / "done" / name.replace(" ", "-"))
+        finished = markers.finished()
+        if finished:
+            log.info("%s: resuming with %d of %d done", name, len(finished), len(items))
+            self._resumed[name] = len(finished)
+        pending = [(number, item) for number, item in enumerate(items) if number not in finished]
+        for counts in (*finished.values(), *spread(markers, pending)):
+            self.counts.update(counts)
+        self._seconds[name] = round(time.monotonic() - started, 2)

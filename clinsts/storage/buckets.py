@@ -1,0 +1,96 @@
+"""Group rows by key through files, so that many writers and readers need neither each other nor much memory."""
+
+import math
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from clinsts.storage.location import Location
+
+BUCKET = "_clinsts_bucket"
+"""The column that says which bucket a row goes to."""
+
+_HELD_BYTES = 32 << 20
+_WIDEST_FAN_OUT = 64
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """Call `write` from each writer, then `regroup` for each of `groups`, then `read`. Any call can be repeated.
+
+    A writer makes one file a bucket, so files would grow as writers times buckets. With many buckets it writes to
+    groups of buckets instead, and `regroup` splits each group.
+    """
+
+    folder: Location
+    count: int
+
+    @property
+    def groups(self) -> range:
+        return range(math.isqrt(self.count) if self.count > _WIDEST_FAN_OUT else 0)
+
+    def assign(self, table: pa.Table, key: str) -> pa.Table:
+        """Adds the BUCKET column, from a hash of the text column `key` that is the same on every machine."""
+        hashes = np.fromiter(map(zlib.crc32, table[key].cast(pa.large_binary()).to_pylist()), np.uint64, len(table))
+        # CRC is linear, so ids that differ in one digit would crowd some buckets without this mixing.
+        mixed = (hashes * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+        return table.append_column(BUCKET, pa.array((mixed % np.uint64(self.count)).astype(np.int32)))
+
+    def write(self, writer: int, tables: Iterable[pa.Table]) -> None:
+        """Files rows by their BUCKET column. Each writer has a number of its own."""
+        self.writer(writer).write_all(tables)
+
+    def writer(self, number: int) -> "BucketWriter":
+        """Instead of `write`, for a stream that feeds several sets of buckets."""
+        if self.groups:
+            return BucketWriter(self.folder / "groups", len(self.groups), number)
+        return BucketWriter(self.folder, self.count, number)
+
+    def regroup(self, group: int) -> None:
+        BucketWriter(self.folder, self.count, group).write_all(_gather(self.folder / "groups" / str(group)))
+
+    def discard_groups(self) -> None:
+        """Frees their space, once none will be regrouped again."""
+        (self.folder / "groups").remove()
+
+    def read(self, bucket: int) -> Iterator[pa.Table]:
+        """The bucket's rows, in pieces of bounded size, in the order of the writers' numbers."""
+        return (piece.drop_columns(BUCKET) for piece in _gather(self.folder / str(bucket)))
+
+
+class BucketWriter:
+    """The same tables give the same files, so a second attempt replaces the first."""
+
+    def __init__(self, folder: Location, width: int, number: int) -> None:
+        self._folder, self._width, self._number = folder, width, number
+        self._held: list[pa.Table] = []
+        self._held_bytes = self._flushes = 0
+
+    def add(self, table: pa.Table) -> None:
+        self._held.append(table)
+        self._held_bytes += table.nbytes
+        if self._held_bytes >= _HELD_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._held:
+            return
+        table = pa.concat_tables(self._held).combine_chunks()
+        self._held, self._held_bytes = [], 0
+        targets = table[BUCKET].to_numpy() % self._width
+        for target in np.unique(targets):
+            file = self._folder / f"{target}/{self._number:08}-{self._flushes:06}.parquet"
+            file.write_table(table.take(np.flatnonzero(targets == target)))
+        self._flushes += 1
+
+    def write_all(self, tables: Iterable[pa.Table]) -> None:
+        for table in tables:
+            self.add(table)
+        self.flush()
+
+
+def _gather(folder: Location) -> Iterator[pa.Table]:
+    return ((folder / name).read_table() for name in folder.children())

@@ -1,0 +1,189 @@
+"""An output folder that is never overwritten unasked and never looks complete after a failure.
+
+Results are written to a private place inside it, and moved up only when all are there. A manifest lists them,
+so that replacing earlier output deletes those files and no others.
+"""
+
+import hashlib
+import json
+import logging
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock, Timeout
+
+from clinsts.errors import ClinstsError
+from clinsts.storage.location import Location, public_name
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+MANIFEST = "_clinsts.json"  # Parquet readers skip names that start with an underscore.
+UNFINISHED = "_unfinished"
+_LOCK, _KEEP = "lock", "keep"
+
+
+@dataclass(frozen=True)
+class Output:
+    folder: Location
+    """Where the results end up."""
+    results: Location
+    """Write results here. They move to `folder` when the run succeeds."""
+    scratch: Location
+    """For files between stages: private to the user, visible to workers, and deleted afterwards."""
+
+    def keep_on_failure(self) -> None:
+        """Call once the input has proved good: from then on, no error discards the work of a resumable run."""
+        (self.scratch / _KEEP).write_text("")
+
+
+@contextmanager
+def write_output(
+    out: str | Path, *, inputs: Iterable[str | Path], overwrite: bool, resume_key: str | None = None
+) -> Iterator[Output]:
+    """Claims the folder `out`. Earlier output in it stays until the block has ended without error.
+
+    `resume_key` stands for the input and settings. With one, what an interrupted run wrote to `results` and `scratch`
+    is still there for the next run with the same key. But a new run that ends early in a `ClinstsError`, as on bad
+    input, leaves nothing.
+    """
+    folder = Location.parse(out)
+    for source in inputs:
+        if overlap(source, out):
+            raise ClinstsError(f"The output {folder} overlaps the input {public_name(source)}. Choose another --out.")
+    _check_free(folder, overwrite)
+    with _claim(folder):
+        # With the count in the name, what a finished run failed to clean up is never taken for work to resume.
+        key = f"{_read_manifest(folder).finished_runs} {resume_key or uuid.uuid4()}"
+        name = hashlib.sha256(key.encode()).hexdigest()[:16]
+        run = folder / UNFINISHED / name
+        for other in set((folder / UNFINISHED).children()) - {name, _LOCK}:
+            log.warning("Starting afresh: the unfinished run in %s had other input or settings.", folder)
+            (folder / UNFINISHED / other).remove()
+        output = Output(folder, run / "results", run / "scratch")
+        if run.exists():
+            output.keep_on_failure()
+        try:
+            yield output
+            _publish(run, folder)
+        except BaseException as error:
+            if resume_key is None or (isinstance(error, ClinstsError) and not (output.scratch / _KEEP).exists()):
+                _discard(folder)
+            else:
+                log.warning("The run is unfinished. The same command resumes it; or delete %s.", folder / UNFINISHED)
+            raise
+        (folder / UNFINISHED).remove()
+
+
+def overlap(first: str | Path, second: str | Path) -> bool:
+    """Whether two paths or URIs are the same, or one lies under the other."""
+
+    def plain(location: str | Path) -> str:
+        name = public_name(location).removeprefix("file://")
+        return (name if "://" in name else os.path.realpath(Path(name).expanduser())).rstrip("/") + "/"
+
+    return plain(first).startswith(plain(second)) or plain(second).startswith(plain(first))
+
+
+def finished_files(folder: Location) -> list[str]:
+    """The relative paths of the results in `folder`, if the run that wrote them finished."""
+    if folder.is_file() or not (folder / MANIFEST).exists():
+        raise ClinstsError(f"{folder} is not an output folder of clinsts. Give the folder that was passed as --out.")
+    manifest = _read_manifest(folder)
+    if not manifest.complete:
+        raise ClinstsError(f"The run that wrote {folder} did not finish. Run the same command again to finish it.")
+    return manifest.files
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    files: list[str]
+    complete: bool = False
+    finished_runs: int = 0
+
+
+def _read_manifest(folder: Location) -> _Manifest:
+    try:
+        content = json.loads((folder / MANIFEST).read_text())
+        if content["format_version"] > FORMAT_VERSION:
+            raise ClinstsError(
+                f"{folder} has format {content['format_version']}; this clinsts reads {FORMAT_VERSION}. Upgrade it."
+            )
+        manifest = _Manifest(content["files"], content["complete"], int(content["finished_runs"]))
+        if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in manifest.files):
+            raise ValueError("a file outside the folder")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ClinstsError(f"{folder / MANIFEST} is damaged. Delete {folder}, or choose another folder.") from None
+    return manifest
+
+
+def _write_manifest(folder: Location, manifest: _Manifest) -> None:
+    (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1))
+
+
+def _check_free(folder: Location, overwrite: bool) -> None:
+    if folder.is_file():
+        raise ClinstsError(f"{folder} is a file. --out takes a new or empty folder.")
+    if (folder / MANIFEST).exists():
+        if _read_manifest(folder).complete and not overwrite:
+            raise ClinstsError(
+                f"{folder} already holds output. Pass --overwrite to replace it, or choose another --out."
+            )
+    elif set(folder.children()) - {UNFINISHED, "lost+found", ".DS_Store"}:
+        raise ClinstsError(
+            f"{folder} already holds files that clinsts did not write, which even --overwrite leaves alone. "
+            "Choose a new or empty folder for --out."
+        )
+
+
+@contextmanager
+def _claim(folder: Location) -> Iterator[None]:
+    if not (folder / MANIFEST).exists():
+        _write_manifest(folder, _Manifest([]))
+    with ExitStack() as stack:
+        if folder.is_local:
+            unfinished = Path(folder.path, UNFINISHED)
+            unfinished.mkdir(mode=0o700, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(unfinished / _LOCK, blocking=False))
+            except Timeout:
+                raise ClinstsError(
+                    f"Another run is writing to {folder}. Wait for it, or choose another --out."
+                ) from None
+        yield
+
+
+def _publish(run: Location, folder: Location) -> None:
+    """Moves the results up in place of the earlier ones. It can be interrupted and repeated at any point."""
+    results, plan, manifest = run / "results", run / "plan.json", _read_manifest(folder)
+    if not plan.exists():
+        names, earlier = results.files(), manifest.files
+        _write_manifest(folder, _Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
+        for name in earlier:
+            if (folder / name).is_file():
+                (folder / name).remove()
+        for name in {name.partition("/")[0] for name in earlier if "/" in name}:
+            if not (folder / name).files():
+                (folder / name).remove()
+        plan.write_text(json.dumps(names))
+    # Files at the top, such as a summary, go last: people take them as the sign that a run has finished.
+    for at_top in (False, True):
+        names = [name for name in results.files() if ("/" not in name) == at_top]
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(lambda name: (results / name).move_to(folder / name), names))
+    _write_manifest(folder, _Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
+
+
+def _discard(folder: Location) -> None:
+    with suppress(OSError):
+        (folder / UNFINISHED).remove()
+        manifest = _read_manifest(folder)
+        if not manifest.files and not manifest.complete:
+            (folder / MANIFEST).remove()
+            if folder.is_local:
+                Path(folder.path).rmdir()
