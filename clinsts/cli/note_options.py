@@ -28,6 +28,8 @@ _FLAGS = {
     "patient_column": Annotated[str | None, _flag("--patient-column", "The column of patient ids.")],
     "time_column": Annotated[str | None, _flag("--time-column", "The column of note times.")],
     "text_column": Annotated[str | None, _flag("--text-column", "The column of note text.")],
+    "type_column": Annotated[str | None, _flag("--type-column", "The column of note types, such as Consult.")],
+    "author_column": Annotated[str | None, _flag("--author-column", "The column of authors.")],
     "encoding": Encoding,
     "date_order": Annotated[
         DateOrder | None, _flag("--date-order", "How to read 01/02/2024. Default: as the input's other dates show.")

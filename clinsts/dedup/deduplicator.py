@@ -97,7 +97,7 @@ def condense_chart(notes: Iterable[ChartNote], spans: Iterable[Span]) -> list[Co
     by_note = defaultdict(list)
     for span in spans:
         by_note[span.note_id].append(span)
-    return [CondensedNote(note_id, condense(text, by_note[note_id]), by_note[note_id]) for note_id, text, _ in notes]
+    return [CondensedNote(note_id, condense(text, by_note[note_id]), by_note[note_id]) for note_id, text, *_ in notes]
 
 
 def _path(path: str | Path | None) -> Path | None:

@@ -44,7 +44,7 @@ class _Chart:
         # A form field is one span, label and value.
         fields = {index for index in decisions if units[index - 1].is_label and _is_whole_field(units, index)}
         fields = {index for index in fields if index in changes or index - 1 in removals}
-        note_id, text, _ = self.notes[note]
+        note_id, text, *_ = self.notes[note]
         removed = [index for index in sorted(removals) if index + 1 not in fields]
         bounds = [(units[index - (index in fields)].lead, units[index].end) for index in removed]
         extents = dict(zip(removed, removal_extents(text, bounds), strict=True))

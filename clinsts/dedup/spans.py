@@ -23,6 +23,9 @@ class ChartNote(NamedTuple):
     note_id: str
     text: str
     in_error: bool = False
+    """Entered in error, withdrawn or a draft: never a source, and never folded."""
+    note_type: str | None = None
+    author: str | None = None
 
 
 class Span(NamedTuple):

@@ -16,6 +16,9 @@ FILE = "_clinsts_file"
 ROW = "_clinsts_row"
 IN_ERROR = "_clinsts_in_error"
 
+MARKED_TEXT, CHART_POSITION = "marked_text", "chart_position"
+"""The columns that deduplication adds, whose names no carried column may have."""
+
 _NOTE_FIELDS = [("note_id", pa.string()), ("patient_id", pa.string()), ("note_time", TIME_TYPE), ("text", pa.string())]
 _BOOKKEEPING_FIELDS = [(FILE, pa.string()), (ROW, pa.int64()), (IN_ERROR, pa.bool_())]
 _DATE_BEHIND = {"charttime": "chartdate", "notedatetime": "notedate"}  # MIMIC-III and OMOP may leave the time empty
@@ -82,7 +85,7 @@ def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.S
     for schema, columns in tables:
         for key, position in columns.carried.items():
             fields[key].append(schema.field(position))
-    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)}
+    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {MARKED_TEXT, CHART_POSITION}
     carried = []
     for alike in fields.values():
         name = alike[0].name
@@ -91,6 +94,21 @@ def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.S
         taken.add(name.casefold())
         carried.append((name, _common_type([field.type for field in alike])))
     return pa.schema([*_NOTE_FIELDS, *carried, *_BOOKKEEPING_FIELDS]), tuple(fields)
+
+
+def type_and_author_columns(names: Sequence[str], options: NoteOptions) -> tuple[str | None, str | None]:
+    """Which of the carried columns of a common schema hold a note's type and its author."""
+    by_key = {name_key(name): name for name in reversed(names)}
+
+    def find(flag: str, chosen: str | None, *usual: str) -> str | None:
+        if chosen and name_key(chosen) not in by_key:
+            raise ClinstsError(f"The input has no column {chosen}. {describe_columns(names)} Correct {flag}.")
+        return next((by_key[key] for key in map(name_key, (chosen,) if chosen else usual) if key in by_key), None)
+
+    return (
+        find("--type-column", options.type_column, "note_type", "category", "note_title"),
+        find("--author-column", options.author_column, "author", "author_id", "cgid", "provider_id"),
+    )
 
 
 def _roles(options: NoteOptions) -> list[_Role]:

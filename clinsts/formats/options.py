@@ -24,6 +24,8 @@ class NoteOptions:
     date_order: DateOrder | None = None
     time_zone: str | None = None  # of times that state none; they are taken as UTC without it
     skip_bad_rows: bool = False
+    type_column: str | None = None
+    author_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DateOrder):

@@ -26,7 +26,9 @@ class Charts:
         self.long_charts: set[str] = set()
         """The patients whose charts are past the limits, and are in none of what follows."""
         self.table = _in_chart_order(self._read())
-        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in ("note_id", "text", IN_ERROR))))
+        names = ("note_id", "text", IN_ERROR)
+        labels = (labels_of(self.table, name) for name in (files.type_column, files.author_column))
+        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
         """The rows of `table`."""
         patients = zip(self.table["patient_id"].to_pylist(), self.notes, strict=True)
         self.charts = [[note for _, note in rows] for _, rows in groupby(patients, lambda row: row[0])]
@@ -77,6 +79,12 @@ class Charts:
 
     def _without_long_charts(self, piece: pa.Table) -> pa.Table:
         return piece.filter(pc.invert(self._in_long_chart(piece))) if self.long_charts else piece
+
+
+def labels_of(notes: pa.Table, column: str | None) -> list[str | None]:
+    """The notes' types or authors as text, with None for a blank."""
+    values = notes[column].to_pylist() if column else [None] * len(notes)
+    return [None if value is None else str(value).strip() or None for value in values]
 
 
 def without_bookkeeping(notes: pa.Table) -> pa.Table:

@@ -33,6 +33,8 @@ class RunFiles:
     schema: pa.Schema
     """Of the notes as they are read."""
     buckets: int
+    type_column: str | None = None
+    author_column: str | None = None
 
     @property
     def notes(self) -> Buckets:

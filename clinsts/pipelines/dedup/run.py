@@ -16,6 +16,7 @@ import pyarrow as pa
 from clinsts.dedup.deduplicator import Deduplicator, Models
 from clinsts.dedup.judge import Judge
 from clinsts.dedup.rules import Rules
+from clinsts.formats.columns import FILE, IN_ERROR, ROW, type_and_author_columns
 from clinsts.formats.notes import NoteOptions, NoteSource, open_notes
 from clinsts.pipelines.dedup import stages, templates
 from clinsts.pipelines.dedup.files import BAD_ROWS, FORMAT_VERSION, PASSED_THROUGH, RunFiles, count_buckets
@@ -44,6 +45,8 @@ def deduplicate_corpus(
     overwrite: bool,
 ) -> Summary:
     source = open_notes(input, options)
+    carried = [name for name in source.schema.names if name not in (FILE, ROW, IN_ERROR)]
+    type_and_author = type_and_author_columns(carried, options)
     large, models = source.size_bytes >= LARGE_BYTES, deduplicator.models
     # On Ray the driver only checks the models and reads their versions, for which it needs no GPU.
     judge = (replace(models, device="cpu") if compute.uses_ray(large=large) else models).load() if models else None
@@ -52,7 +55,7 @@ def deduplicate_corpus(
     inputs = [] if isinstance(input, pa.Table) else [input, *{part.table.name for part in source.parts}]
 
     with write_output(out, inputs=inputs, overwrite=overwrite, resume_key=key) as output:
-        files = RunFiles(output, source.schema, count_buckets(source.size_bytes))
+        files = RunFiles(output, source.schema, count_buckets(source.size_bytes), *type_and_author)
         with compute.open(output, large=large) as workers:
             run = _Run(files, workers)
             run.partition(source, options.skip_bad_rows)
