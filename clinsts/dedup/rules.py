@@ -14,6 +14,7 @@ from clinsts.dedup.spans import Level
 from clinsts.errors import ClinstsError
 from clinsts.medications.lexicon import Lexicon
 from clinsts.ontology import Ontology
+from clinsts.text.cues import CUES_FILE, NEGATIONS, SIDES
 from clinsts.text.vocabulary import Vocabulary, read_lists
 from clinsts.text.wordlists import read_rows, split_cell
 
@@ -37,6 +38,8 @@ class Rules:
         self.vocabulary = Vocabulary(word_lists)
         self.protection = Protection(word_lists) if protect else None
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
+        lists["negation"] |= NEGATIONS
+        lists["side"] |= SIDES
         rows = read_rows("clinsts.dedup", "everyday.txt", 1, word_lists)
         everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
         lists["critical"] |= self.vocabulary.relatives
@@ -52,7 +55,7 @@ class Rules:
 
 
 def _fingerprint(settings: str, word_lists: Path | None) -> str:
-    digest = hashlib.sha256(settings.encode())
+    digest = hashlib.sha256(settings.encode() + CUES_FILE.read_bytes())
     for name, package in _EXTENSIBLE.items():
         digest.update((files(package) / "data" / name).read_bytes())
     for path in _site_files(word_lists) if word_lists else []:

@@ -6,9 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from clinsts.models.protocol import Features, Pair
+from clinsts.text.cues import NEGATIONS
 from clinsts.text.stems import root_of, stem_of
-from clinsts.text.tokens import tokenize
+from clinsts.text.tokens import Phrases, tokenize
 from clinsts.text.vocabulary import read_lists
+
+_NEGATIONS = Phrases({tuple(tokenize(phrase)): () for phrase in NEGATIONS})
 
 
 class _Words(NamedTuple):
@@ -50,9 +53,15 @@ def _read(text: str) -> _Words:
         length=len(words),
         content={root_of(stem_of(word).stem) for word in words if word not in function},
         function=set(function),
-        negated=any(word in _lists()["negation"] or word.endswith("n't") for word in words),
+        negated=_is_negated(words),
         label=label if colon else "",
     )
+
+
+def _is_negated(words: list[str]) -> bool:
+    """Before another word, "non" is part of a name: "non small cell" denies nothing."""
+    cues = [word for word in words[:-1] if word != "non"] + words[-1:]
+    return bool(_NEGATIONS.occurrences(cues)) or any(word.endswith("n't") for word in words)
 
 
 @cache

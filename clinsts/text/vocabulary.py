@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clinsts.errors import ClinstsError
+from clinsts.text.cues import LEFT_AND_RIGHT
 from clinsts.text.leaning import Leaning
 from clinsts.text.tokens import any_phrase
 from clinsts.text.wordlists import read_rows, split_cell
@@ -47,6 +48,7 @@ class Vocabulary:
         self.announcing = any_phrase(lists["announcing"])
         self.relatives = lists["relative"]
         self._retractions = lists["retraction"]
+        lists["vague"] |= LEFT_AND_RIGHT
         self.leaning = Leaning(lists)
         self._sections: dict[str, Section] = {}
         for role, name, spellings in read_rows("clinsts.text", "sections.txt", 3, site_folder):

@@ -4,6 +4,7 @@ import re
 
 from clinsts.medications.directions import direction_spellings
 from clinsts.medications.lexicon import Lexicon
+from clinsts.text.cues import LATERALITY, NEGATIONS, SIDES
 from clinsts.text.numbers import NUMBER_WORDS
 from clinsts.text.wordlists import read_rows, split_cell
 
@@ -15,7 +16,7 @@ class FactFinder:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         listed = [entry for _, cell in read_rows("clinsts.training", "protected.txt", 2) for entry in split_cell(cell)]
-        spellings = [*listed, *NUMBER_WORDS, *direction_spellings()]
+        spellings = [*listed, *NEGATIONS, *SIDES, *LATERALITY, *NUMBER_WORDS, *direction_spellings()]
         self._phrases = {tuple(_WORD.findall(spelling.lower())) for spelling in spellings} - {()}
         self._lengths: dict[str, set[int]] = {}
         for phrase in self._phrases:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from clinsts.text.cues import LATERALITY
 from clinsts.text.spelling import Speller, lower_tokens
 from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Tokens
 
-_LEFT, _RIGHT, _BOTH = _SIDES = ("<left>", "<right>", "<both>")
-_SIDE_WORDS = {"left": _LEFT, "l": _LEFT, "right": _RIGHT, "r": _RIGHT, "bilateral": _BOTH}
+_SIDES, _BOTH = frozenset(f"<{side}>" for side in LATERALITY.values()), "<both>"
 _ANY_DRUG, _HALT = "<any drug>", "<halt>"
 _REMEMBERED_WORDS = 200_000
 
@@ -93,8 +93,8 @@ class Topics:
         yield from self._marks_by_stem.get(word.lower().strip(".,;:"), ())
         for token in self._speller.spell(word, is_cased=True):
             yield from self._marks_by_stem.get(stem_of(token).stem, ())
-            if token in _SIDE_WORDS and (len(token) > 1 or word.isalpha()):
-                yield _SIDE_WORDS[token]
+            if token in LATERALITY and (len(token) > 1 or word.isalpha()):
+                yield f"<{LATERALITY[token]}>"
             elif token.isalpha() and len(token) > 1 and (stem := stem_of(token).stem) not in self._off_topic:
                 name = self._group_names.get(stem, (stem,))
                 parts = (self._group_names.get(part, (part,))[0] for part in self._spelt_out.get(name, name))

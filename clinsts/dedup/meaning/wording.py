@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from clinsts.medications.directions import direction_spellings
 from clinsts.medications.lexicon import Mention
+from clinsts.text.cues import LATERALITY
 from clinsts.text.spelling import Speller, lower_tokens
 from clinsts.text.tokens import Phrases, Tokens
 
@@ -15,7 +16,7 @@ _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosi
 _SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
 _SUBJECTS = (("the", "patient"), ("patient",), ("he",), ("she",))
 _ALSO_WORDS = frozenset(("post", "pre", "re", "mid", "over", "under", "extra"))
-_SIDES = {"r": "right", "l": "left"}
+_SIDE_LETTERS = frozenset(spelling for spelling in LATERALITY if len(spelling) == 1)
 
 
 class Wording(NamedTuple):
@@ -58,7 +59,7 @@ class WordingReader:
             words = [word for before, word in pairwise(["", *words]) if word != before or word not in self.directions]
         else:
             words = " ".join(words).split()  # Without a drug, "in the morning" is three words like any others.
-        if "r" in words or "l" in words:
+        if not _SIDE_LETTERS.isdisjoint(words):
             _spell_sides(words)
         if not self._prefixes.isdisjoint(words):
             words = self._join_prefixes(words, sentence)
@@ -83,8 +84,8 @@ def _spell_sides(words: list[str]) -> None:
     for index, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""], strict=False)):
         is_measure = before[:1].isdigit() or before in ("/", "&", "per")
         is_side = len(after) > 2 or (before in ("the", "on", "than") and not after[:1].isdigit())
-        if word in _SIDES and is_side and not is_measure:
-            words[index] = _SIDES[word]
+        if word in _SIDE_LETTERS and is_side and not is_measure:
+            words[index] = LATERALITY[word]
 
 
 def for_the_models(a: Tokens, b: Tokens) -> tuple[str, str]:
