@@ -17,7 +17,8 @@ from clinsts.errors import ClinstsError
 from clinsts.medications.extraction import Extractor, Medication
 from clinsts.medications.lexicon import Lexicon
 from clinsts.medications.regimen import Regimen
-from clinsts.ontology import Ontology, open_ontology
+from clinsts.ontology import open_ontology
+from clinsts.ontology.local import LocalOntology
 
 _GROUP = "medications"
 _LABEL = "MEDICATION"
@@ -31,7 +32,7 @@ class MedicationComponent:
 
     # Opened on first use: a saved pipeline brings its own files, and its config may name some that are elsewhere.
     @cached_property
-    def _ontology(self) -> Ontology:
+    def _ontology(self) -> LocalOntology:
         return open_ontology(self._source).snapshot()
 
     @cached_property
@@ -47,7 +48,7 @@ class MedicationComponent:
         return doc
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        self._ontology.snapshot().save(Path(path))
+        self._ontology.save(Path(path))
         own, saved = Path(self._word_lists or "") / _DIRECTIONS, Path(path) / _DIRECTIONS
         if self._word_lists and own.is_file():
             saved.write_bytes(own.read_bytes())
@@ -55,7 +56,7 @@ class MedicationComponent:
             saved.unlink(missing_ok=True)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "MedicationComponent":
-        self._ontology, self._word_lists = open_ontology(str(path)), str(path)
+        self._ontology, self._word_lists = open_ontology(str(path)).snapshot(), str(path)
         self._extractor = Extractor(Lexicon(self._ontology, self._word_lists))
         return self
 

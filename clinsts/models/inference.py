@@ -5,25 +5,17 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clinsts.errors import ClinstsError
+from clinsts.models.engine import Engine, Floats, Task, Tokens
 from clinsts.models.pretrained import MODEL_FILES, missing_files
 from clinsts.models.protocol import MAX_CHARACTERS, Pair
-
-Task = Literal["classify", "embed"]
-Floats = NDArray[np.float32]
-
-
-class Tokens(NamedTuple):
-    ids: list[int]
-    type_ids: list[int]
 
 
 class Outputs(NamedTuple):
@@ -60,7 +52,7 @@ class _Runner:
         return 1e-4 if self.device == "cpu" else 0.05
 
     @cached_property
-    def _engine(self) -> Callable[[Sequence[Tokens]], Floats]:
+    def _engine(self) -> Engine:
         if self._onnx:
             from clinsts.models.onnx_engine import OnnxEngine
 

@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock
 
 from clinsts.errors import ClinstsError
-from clinsts.models.inference import Floats, Task, Tokens
+from clinsts.models.engine import Floats, Task, Tokens
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
 import onnxruntime

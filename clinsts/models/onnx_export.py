@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer
 
-from clinsts.models.inference import Task, Tokens
+from clinsts.models.engine import Task, Tokens
 from clinsts.models.quantize import quantize
 from clinsts.models.torch_engine import Network
 

@@ -10,7 +10,7 @@ import transformers
 from safetensors import SafetensorError
 
 from clinsts.errors import ClinstsError
-from clinsts.models.inference import Floats, Task, Tokens
+from clinsts.models.engine import Floats, Task, Tokens
 
 _GPU_BATCH_TOKENS = 32_768
 _CPU_BATCH_TOKENS = 1024

@@ -2,12 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from clinsts.errors import ClinstsError
-
-if TYPE_CHECKING:
-    from clinsts.ontology.local import LocalOntology
 
 Kind = Literal["ingredient", "salt", "brand", "combination", "synonym"]
 
@@ -50,8 +47,8 @@ class Ontology(ABC):
         """The length of the path between every two different ingredients that have one, keyed in both orders."""
 
     @abstractmethod
-    def snapshot(self) -> "LocalOntology":
-        """The same content in this process, to send to workers or to save."""
+    def snapshot(self) -> "Ontology":
+        """The same content in this process, to send to workers."""
 
     @abstractmethod
     def _shortest_path(self, starts: Sequence[str], ends: Sequence[str]) -> list[str] | None:

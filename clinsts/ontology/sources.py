@@ -2,16 +2,19 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from clinsts.errors import ClinstsError
-from clinsts.ontology.base import Ontology
 from clinsts.ontology.install import from_release, installed_file
 from clinsts.ontology.local import SNAPSHOT_FILE, LocalOntology
 from clinsts.ontology.rrf import read_release
 from clinsts.ontology.starter import starter, with_starter
 
+if TYPE_CHECKING:
+    from clinsts.ontology.graphdb.store import Neo4jOntology
 
-def open_ontology(source: str | Path | None = None) -> Ontology:
+
+def open_ontology(source: str | Path | None = None) -> "LocalOntology | Neo4jOntology":
     """Opens an RxNorm zip or folder, a saved snapshot, a Neo4j URI or "starter".
 
     With no source: the one in CLINSTS_ONTOLOGY, else the installed release, else the starter formulary.
