@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from clinsts.dedup.spans import ChartNote
     from clinsts.formats.options import NoteOptions
     from clinsts.models.scorer import Scorer
+    from clinsts.pipelines.chart import read_chart
     from clinsts.pipelines.dedup.restore import restore
 
-__all__ = ["ChartNote", "ClinstsError", "Deduplicator", "NoteOptions", "Scorer", "deduplicate", "restore"]
+__all__ = ["ChartNote", "ClinstsError", "Deduplicator", "NoteOptions", "Scorer", "deduplicate", "read_chart", "restore"]
 
 # Loaded on first use, so that importing the package, and with it the command's help, is instant.
 _MODULES = {
@@ -22,6 +23,7 @@ _MODULES = {
     "NoteOptions": "clinsts.formats.options",
     "Scorer": "clinsts.models.scorer",
     "deduplicate": "clinsts.api",
+    "read_chart": "clinsts.pipelines.chart",
     "restore": "clinsts.pipelines.dedup.restore",
 }
 

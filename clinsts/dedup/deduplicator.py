@@ -1,28 +1,34 @@
 """Deduplicate one patient's notes in memory."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from clinsts.dedup import limits
 from clinsts.dedup.judge import Judge
-from clinsts.dedup.propose import propose
-from clinsts.dedup.resolve import resolve
+from clinsts.dedup.marked import Window
 from clinsts.dedup.rules import Rules
-from clinsts.dedup.spans import ChartNote, Level, Span, condense
+from clinsts.dedup.spans import ChartNote, Level, Span, condense, spans_by_note
+from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
 from clinsts.models import pretrained
 from clinsts.ontology import Ontology, open_ontology
 
 
-class CondensedNote(NamedTuple):
+class _Condensed(NamedTuple):
     note_id: str
     text: str
     """The original less the removed spans."""
     spans: list[Span]
+
+
+class CondensedNote(_Condensed):
+    """It unpacks as three values. What was added since is an attribute only."""
+
+    marked_text: str
+    """The text with a marker for each gap."""
 
 
 @dataclass(frozen=True)
@@ -83,21 +89,25 @@ class Deduplicator:
         if not limits.is_long_chart(len(chart), sum(len(note.text) for note in chart)):
             for stretch in limits.stretches(chart):
                 spans += self._decide(stretch)
-        return condense_chart(chart, spans)
+        return condense_chart(chart, spans_by_note(spans))
 
     def _decide(self, notes: Sequence[ChartNote]) -> list[Span]:
-        proposal = propose(notes, self.rules)
-        if not (self.models and proposal.pairs):
-            return resolve(notes, proposal, [])
+        pairs = rewordings(notes, self.rules) if self.models else []
+        if not (self.models and pairs):
+            return decide(notes, self.rules)
         self._judge = self._judge or self.models.load()
-        return resolve(notes, proposal, self._judge.judge(proposal.pairs))
+        return decide(notes, self.rules, dict(zip(pairs, self._judge.judge(pairs), strict=True)))
 
 
-def condense_chart(notes: Iterable[ChartNote], spans: Iterable[Span]) -> list[CondensedNote]:
-    by_note = defaultdict(list)
-    for span in spans:
-        by_note[span.note_id].append(span)
-    return [CondensedNote(note_id, condense(text, by_note[note_id]), by_note[note_id]) for note_id, text, *_ in notes]
+def condense_chart(notes: Sequence[ChartNote], by_note: Mapping[str, list[Span]]) -> list[CondensedNote]:
+    """`notes` are one patient's whole chart, since a marker cites a note by its position."""
+    window = Window({note.note_id: note.text for note in notes})
+    condensed = []
+    for note_id, text, *_ in notes:
+        own = by_note.get(note_id, [])
+        condensed.append(CondensedNote(note_id, condense(text, own), own))
+        condensed[-1].marked_text = window.marked_text(note_id, own)
+    return condensed
 
 
 def _path(path: str | Path | None) -> Path | None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from clinsts.dedup.proposal import Pair
-
 if TYPE_CHECKING:
     from clinsts.models.entailment import Entailment
     from clinsts.models.scorer import Scorer
@@ -15,6 +13,15 @@ Texts = tuple[str, str]
 
 ENTAILMENT_THRESHOLD = 0.75
 DOUBTFUL_ENTAILMENT_THRESHOLD = 0.99
+
+
+class Pair(NamedTuple):
+    """A rewording for the models to confirm, in standard spelling."""
+
+    earlier: str
+    later: str
+    is_doubtful: bool
+    """A word that the lists do not know differs, so the models must be all but certain."""
 
 
 class Verdict(NamedTuple):

@@ -1,11 +1,11 @@
-"""Finds, among the earlier statements of one context, the few that are most like a new one."""
+"""Finds, among earlier units, the few that are most like a new one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import chain
 
-_RECENT_PER_WORD = 24
-"""Bounds the work for each statement. A near copy that is missed costs a removal, never a fact."""
+_MOST_PER_WORD = 24
+"""Bounds the work for each unit. A near copy that is missed costs a removal, never a fact."""
 _MOST = 4
 
 
@@ -15,17 +15,15 @@ class NearCopies:
         self._by_word: defaultdict[str, list[int]] = defaultdict(list)
         self._sizes: dict[int, int] = {}
 
-    def add(self, statement: int, words: Collection[str]) -> list[tuple[float, int]]:
-        """The earlier statements that share enough words, each after its overlap (Dice), the nearest first."""
-        postings = list(map(self._by_word.__getitem__, words))
-        hits = list(chain.from_iterable(postings))
-        for posting in postings:
-            posting.append(statement)
-            if len(posting) > _RECENT_PER_WORD:
-                del posting[0]
-        size = self._sizes[statement] = len(words)
-        least = size * self._least_overlap / (2 - self._least_overlap)
-        if len(hits) - len(set(hits)) + 1 < least:
-            return []
-        near = [(2 * count / (size + self._sizes[old]), old) for old, count in Counter(hits).items() if count >= least]
-        return sorted([match for match in near if match[0] >= self._least_overlap], reverse=True)[:_MOST]
+    def add(self, unit: int, words: Collection[str]) -> None:
+        self._sizes[unit] = len(words)
+        for posting in map(self._by_word.__getitem__, words):
+            if len(posting) < _MOST_PER_WORD:
+                posting.append(unit)
+
+    def find(self, words: Collection[str]) -> list[tuple[float, int]]:
+        """The units that share enough words, each after its overlap (Dice), the nearest first."""
+        hits = Counter(chain.from_iterable(filter(None, map(self._by_word.get, words))))
+        near = [(2 * count / (len(words) + self._sizes[unit]), unit) for unit, count in hits.items()]
+        near = [match for match in near if match[0] >= self._least_overlap]
+        return sorted(near, key=lambda match: (-match[0], match[1]))[:_MOST]

@@ -4,12 +4,12 @@ import hashlib
 from importlib.resources import files
 from pathlib import Path
 
+from clinsts.dedup.cues import Cues
 from clinsts.dedup.meaning.claims import ClaimReader
+from clinsts.dedup.meaning.spelling import SpellingReader
 from clinsts.dedup.meaning.synonyms import read_synonyms
 from clinsts.dedup.meaning.topics import Topics
 from clinsts.dedup.meaning.veto import Veto
-from clinsts.dedup.meaning.wording import WordingReader
-from clinsts.dedup.protection import Protection
 from clinsts.dedup.spans import Level
 from clinsts.errors import ClinstsError
 from clinsts.medications.lexicon import Lexicon
@@ -33,10 +33,9 @@ _EXTENSIBLE = {
 
 class Rules:
     def __init__(self, level: Level, ontology: Ontology, word_lists: Path | None = None, protect: bool = True) -> None:
-        self.level = Level(level)
+        self.level, self.protect = Level(level), protect
         self.fingerprint = _fingerprint(f"{level} {protect} {ontology.version}", word_lists)
         self.vocabulary = Vocabulary(word_lists)
-        self.protection = Protection(word_lists) if protect else None
         lists = read_lists("clinsts.dedup", "words.txt", word_lists)
         lists["negation"] |= NEGATIONS
         lists["side"] |= SIDES
@@ -45,12 +44,13 @@ class Rules:
         lists["critical"] |= self.vocabulary.relatives
         lists["idle"] |= lists["filler"] | lists["aside"] | lists["negation"] | lists["reporting"]
         lists["loose"] |= lists["idle"]
+        self.cues = Cues(lists["imperative"], word_lists)
         synonyms = read_synonyms(word_lists)
         self.lexicon = Lexicon(ontology, word_lists)
-        self.wordings = WordingReader(lists, word_lists)
+        self.spellings = SpellingReader(lists, word_lists)
         subjects = read_lists("clinsts.dedup", "subjects.txt", word_lists)
-        self.topics = Topics(self.wordings.speller, lists, synonyms, subjects, self.wordings.directions)
-        self.claims = ClaimReader(lists, everyday, synonyms, self.wordings.directions)
+        self.topics = Topics(self.spellings.speller, lists, synonyms, subjects, self.spellings.directions)
+        self.claims = ClaimReader(lists, everyday, synonyms, self.spellings.directions)
         self.veto = Veto(lists, self.vocabulary.relatives)
 
 

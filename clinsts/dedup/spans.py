@@ -1,5 +1,6 @@
 """Spans of a note that were removed or flagged, and the text with and without them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
@@ -17,6 +18,10 @@ CHANGED = "changed"
 """The kind of a near copy that was kept because a fact differs."""
 LAYOUT = "layout"
 """The kind of a heading that went with everything under it."""
+KEPT = "kept"
+"""The kind of a repeat that a rule kept."""
+DROPPED = "dropped"
+"""The kind of a span of no length, where the base had an item that this note lacks."""
 
 
 class ChartNote(NamedTuple):
@@ -41,6 +46,15 @@ class Span(NamedTuple):
     source_note_id: str | None
     source_start: int | None
     source_end: int | None
+    reason: str | None = None
+    """The rule that decided, or the fact that changed. Output of format 1 has none."""
+
+
+def spans_by_note(spans: Iterable[Span]) -> defaultdict[str, list[Span]]:
+    by_note = defaultdict(list)
+    for span in spans:
+        by_note[span.note_id].append(span)
+    return by_note
 
 
 def _removed_in_order(spans: Iterable[Span]) -> list[Span]:

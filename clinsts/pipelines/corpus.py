@@ -100,7 +100,7 @@ def sentences_of(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and unwrapped text of each sentence, list item or field of a note."""
     for unit in split_units(text):
         if not unit.is_heading:
-            yield unit.start, unit.end, " ".join(text[unit.start : unit.end].split())
+            yield unit.start, unit.end, " ".join(unit.text.split())
 
 
 def write_rows(folder: Location, piece: int, rows: list[tuple[Any, ...]], schema: pa.Schema) -> int:

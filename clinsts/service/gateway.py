@@ -111,7 +111,10 @@ def _work_routes(models: _Models) -> APIRouter:
         """One patient's notes, less what each repeats from the earlier ones."""
         notes = await models.ask(response, "deduplicate", body.chart, body.level, body.protect)
         return messages.Condensed(
-            notes=[messages.CondensedText(note_id=note.note_id, text=note.text) for note in notes],
+            notes=[
+                messages.CondensedText(note_id=note.note_id, text=note.text, marked_text=note.marked_text)
+                for note in notes
+            ],
             spans=[messages.SpanRow(**span._asdict()) for note in notes for span in note.spans],
         )
 

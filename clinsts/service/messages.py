@@ -72,6 +72,8 @@ class Note(BaseModel):
     patient_id: Id | None = None
     note_time: Label | None = Field(None, description="Such as 2024-03-01T14:30. Without times, send the oldest first.")
     in_error: StrictBool = Field(False, description="A note entered in error is never a source.")
+    note_type: Id | None = Field(None, description="Helps to find the note that this one was copied from.")
+    author: Id | None = None
 
 
 NoteOrText = Annotated[Note, BeforeValidator(_text_as_note, json_schema_input_type=Note | NoteText)]
@@ -94,7 +96,13 @@ class DedupRequest(BaseModel, extra="forbid"):
         if len({note.patient_id for note in self.notes} - {None}) > 1:
             raise ValueError("the notes are of several patients; send each patient's in a request of its own")
         chart = [
-            ChartNote(str(position) if note.note_id is None else note.note_id, note.text, note.in_error)
+            ChartNote(
+                str(position) if note.note_id is None else note.note_id,
+                note.text,
+                note.in_error,
+                note.note_type,
+                note.author,
+            )
             for position, note in enumerate(self.notes)
         ]
         if len({note.note_id for note in chart}) < len(chart):
@@ -119,6 +127,7 @@ def _microseconds(times: list[str | None]) -> list[int]:
 class CondensedText(BaseModel):
     note_id: str
     text: str = Field(description="The original less the removed spans.")
+    marked_text: str = Field(description="With a marker for each gap. A marker cites a note by its place, from 1.")
 
 
 class SpanRow(BaseModel):
@@ -134,6 +143,7 @@ class SpanRow(BaseModel):
     source_note_id: str | None
     source_start: int | None
     source_end: int | None
+    reason: str
 
 
 class Condensed(BaseModel):

@@ -15,11 +15,10 @@ from pydantic import BaseModel, Field
 
 from clinsts.dedup.deduplicator import CondensedNote, condense_chart
 from clinsts.dedup.judge import Judge, Verdict
-from clinsts.dedup.proposal import Pair as Rewording
-from clinsts.dedup.propose import propose
-from clinsts.dedup.resolve import resolve
+from clinsts.dedup.judge import Pair as Rewording
 from clinsts.dedup.rules import Rules
-from clinsts.dedup.spans import ChartNote, Level
+from clinsts.dedup.spans import ChartNote, Level, spans_by_note
+from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
 from clinsts.medications.extraction import Extractor, Medication
 from clinsts.models.entailment import Entailment
@@ -133,9 +132,12 @@ class Worker:
         if level not in self._info.levels:
             raise Refusal(422, f"level: this server lacks the entailment model that {level} needs; use equivalent")
         with self._note_requests.take(1):
-            proposal = await _run(self._chart_thread, lambda: propose(chart, self._rules(level, protect)))
-            verdicts = await self._verdicts.run(proposal.pairs) if self._verdicts else []
-            return await _run(self._chart_thread, lambda: condense_chart(chart, resolve(chart, proposal, verdicts)))
+            rules, verdicts = await _run(self._chart_thread, self._rules, level, protect), {}
+            if level is Level.semantic and self._verdicts:
+                pairs = await _run(self._chart_thread, rewordings, chart, rules)
+                verdicts = dict(zip(pairs, await self._verdicts.run(pairs), strict=True))
+            spans = await _run(self._chart_thread, decide, chart, rules, verdicts)
+            return await _run(self._chart_thread, condense_chart, chart, spans_by_note(spans))
 
 
 def _load_judge(scorer: Scorer, models_dir: Path | None, device: str) -> Judge | None:

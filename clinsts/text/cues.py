@@ -1,5 +1,6 @@
 """The words that negate and the words that name a side."""
 
+import re
 from importlib.resources import files
 
 from clinsts.text.wordlists import read_rows, split_cell
@@ -21,3 +22,10 @@ SIDES = LEFT_AND_RIGHT | _entries("aspect")
 
 LATERALITY = {spelling: side for side in ("left", "right", "both") for spelling in sorted(_entries(side))}
 """The side of the body that a word or letter stands for: "left", "right" or "both"."""
+
+_LATERAL = re.compile(rf"\b(?:{'|'.join(LATERALITY)})\b")
+
+
+def may_name_side(text: str) -> bool:
+    """A quick test, of text in lower case."""
+    return bool(_LATERAL.search(text))

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from clinsts.errors import ClinstsError
 from clinsts.text.cues import LEFT_AND_RIGHT
 from clinsts.text.leaning import Leaning
-from clinsts.text.tokens import any_phrase
+from clinsts.text.tokens import WORD, any_phrase
 from clinsts.text.wordlists import read_rows, split_cell
 
 ROLES = ("plain", "medications", "roster", "assessment", "report")
+_OPENING = 80
 
 
 class Section(NamedTuple):
@@ -43,10 +44,14 @@ class Vocabulary:
         self.dangling = lists["joining"] | lists["dangling"]
         self.stating = (self.dangling | lists["stating"]) - {"of", "and", "with", "possible", "probable", "likely"}
         self.study = any_phrase(lists["study"])
-        self.record_keys = lists["record key"]
+        self._record_keys = lists["record key"]
         self.backgrounds = lists["background"]
         self.announcing = any_phrase(lists["announcing"])
         self.relatives = lists["relative"]
+        self._note_words = lists["note title"]
+        self._list_words = {"medications": lists["medications heading"], "roster": lists["roster heading"]}
+        self._sign_off = any_phrase(lists["sign off"])
+        self._draft = any_phrase(lists["draft"])
         self._retractions = lists["retraction"]
         lists["vague"] |= LEFT_AND_RIGHT
         self.leaning = Leaning(lists)
@@ -58,12 +63,33 @@ class Vocabulary:
                 self._sections[spelling.lower()] = Section(name.lower(), role)
 
     def retracts(self, note: str) -> bool:
-        """Whether a note says that it was entered in error."""
+        """Whether a note says that it was entered in error, or opens by saying that it is a draft."""
+        if self._draft.search(note[:_OPENING].lower()):
+            return True
         unwrapped = note.lower().replace("\r", "").replace(" \n", " ").replace("\n", " ")
         return any(map(unwrapped.__contains__, self._retractions))
 
     def section(self, heading: str) -> Section | None:
         return self._sections.get(" ".join(heading.lower().strip("#*_=~-[]: \t\r\n").split()))
+
+    def role(self, heading: str) -> str:
+        """A known section's role, or that of the list which a heading names, or ""."""
+        if section := self.section(heading):
+            return section.role
+        words = WORD.findall(heading.lower())
+        return next((role for role, known in self._list_words.items() if not known.isdisjoint(words)), "")
+
+    def opens_record(self, label: str) -> bool:
+        """Whether the fields below speak of this one's value, as they do after "Specimen:"."""
+        return not self._record_keys.isdisjoint(WORD.findall(label)[-1:])
+
+    def names_note(self, line: str) -> bool:
+        """Whether a first line is the note's title."""
+        return not self._note_words.isdisjoint(WORD.findall(line.lower()))
+
+    def signs_off(self, opening: str) -> bool:
+        """Whether a paragraph is a signature or an attestation, which belongs to no section."""
+        return bool(self._sign_off.search(opening.lower()))
 
 
 @cache

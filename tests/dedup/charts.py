@@ -2,9 +2,8 @@
 
 from functools import cache
 
+from clinsts.dedup import step
 from clinsts.dedup.judge import Verdict
-from clinsts.dedup.propose import propose
-from clinsts.dedup.resolve import resolve
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Level, condense
 from clinsts.ontology import open_ontology
@@ -21,9 +20,8 @@ def as_notes(texts):
 
 def decide(texts, level="semantic", **settings):
     """Every rewording that reaches the models is confirmed, so whatever stays was kept by the rules alone."""
-    notes = as_notes(texts)
-    proposal = propose(notes, rules_for(level, **settings))
-    return resolve(notes, proposal, [Verdict(True, 4.5)] * len(proposal.pairs))
+    notes, rules = as_notes(texts), rules_for(level, **settings)
+    return step.decide(notes, rules, dict.fromkeys(step.rewordings(notes, rules), Verdict(True, 4.5)))
 
 
 def last_note(texts, level="semantic", **settings):

@@ -3,11 +3,8 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinsts.dedup.proposal import Proposal
-from clinsts.dedup.propose import propose
-from clinsts.dedup.resolve import resolve
 from clinsts.dedup.spans import condense, restore_text
-from tests.dedup.charts import as_notes, decide, rules_for
+from tests.dedup.charts import as_notes, decide
 
 PIECES = [
     *(
@@ -50,7 +47,8 @@ def test_spans_restore_each_note_and_point_to_earlier_kept_text(texts):
         assert restore_text(condense(note.text, own), own) == note.text
         assert all(earlier.end <= later.start for earlier, later in pairwise(own))
         for span in own:
-            assert span.text == note.text[span.start : span.end] != ""
+            assert span.text == note.text[span.start : span.end]
+            assert (span.text == "") == (span.kind == "dropped")
             if span.kind != "layout":
                 assert int(span.source_note_id[1:]) < index
                 removed = [other for other in spans if other.note_id == span.source_note_id and other.removed]
@@ -60,10 +58,3 @@ def test_spans_restore_each_note_and_point_to_earlier_kept_text(texts):
 @given(charts, st.integers(0, 6))
 def test_later_notes_never_change_earlier_decisions(texts, count):
     assert decide(texts[:count]) == [span for span in decide(texts) if int(span.note_id[1:]) < count]
-
-
-@given(charts)
-def test_a_proposal_survives_its_file(texts):
-    notes = as_notes(texts)
-    proposal = propose(notes, rules_for("equivalent"))
-    assert resolve(notes, Proposal.from_json(proposal.to_json()), []) == resolve(notes, proposal, [])

@@ -81,6 +81,21 @@ STAYS_WHOLE = {
     "another part, above a subheading": ["Shoulder\nInspection:\nNo swelling.", "Elbow\nInspection:\nNo swelling."],
     "a tick moves": ["Catheter: [x] Yes [ ] No", "Catheter: [ ] Yes [x] No"],
     "a note entered in error": ["He has a pacemaker.", ChartNote("wrong", "He has a pacemaker.", True)],
+    "a plan returns": [f"A/P:\n# AKI\n- {plan}" for plan in ("gentle fluids", "renal consult", "gentle fluids")],
+    "a list with one new drug": [
+        "MEDS:\n- aspirin 81 mg daily",
+        "MEDS:\n- digoxin 125 mcg daily\n- aspirin 81 mg daily",
+    ],
+    "a list without markers and with one new dose": [
+        f"MEDS:\naspirin 81 mg daily\ndigoxin {dose} mcg daily" for dose in (125, 250)
+    ],
+    "a list with one new problem": ["PMH:\n1. Gout\n2. Asthma", "PMH:\n1. Anemia\n2. Gout\n3. Asthma"],
+    "a table with one new value": ["Test | Value\nNa | 139\nK | 4.1", "Test | Value\nNa | 139\nK | 5.6"],
+    "a relative, for what is new of her": [
+        "Mother had gout. Was a smoker.",
+        "Mother had gout. Was a smoker. Had a stroke.",
+    ],
+    "a source that is a draft": ["DRAFT\nHe has a pacemaker.", "He has a pacemaker."],
     "a repeat within one note": ["Wound is dry. Sutures are out. Wound is dry."],
     "a filled circle moves": ["Catheter\n● Yes\n○ No", "Catheter\n○ Yes\n● No"],
     "a cross in brackets is no list marker": ["(x) smoker", "smoker"],
@@ -124,13 +139,14 @@ RETURNS = [
     ("Continue apixaban 5 mg twice daily.", "Holding anticoagulation for the biopsy."),
     ("Lungs are clear.", "Crackles at both bases."),
     ("Has hiccups.", "Has hiccups. Resolved."),
+    ("Takes methotrexate 20 mg on Fridays.", "Skip your MTX this week."),
+    ("Diet: regular with thin liquids", "Made NPO."),
     ("Continue vancomycin.", "Vanc stopped."),
     ("Continue cefepime.", "Narrowed to ceftriaxone 2 g."),
     ("Infusions:\n- propofol\n- fentanyl", "Infusions:\n- insulin"),
     ("Afebrile.", "Spiked to 102."),
     ("NPO", "Regular diet"),
     ("Na 139, K 4.1, Cr 0.9", "K 6.1"),
-    ("A/P:\n# AKI\n- improving with fluids", "A/P:\n# AKI\n- renal consulted"),
     ("She has a PICC in the arm for her home infusions.", "PICC removed."),
 ]
 
@@ -168,26 +184,14 @@ CONDENSED = {
         ["She has a murmur. He drove her here.", "She has a murmur. It is louder."],
         "She has a murmur. It is louder.",
     ),
-    "a table keeps its header": (
-        ["Test | Value\nNa | 139\nK | 4.1", "Test | Value\nNa | 139\nK | 5.6"],
-        "Test | Value\nK | 5.6",
-    ),
     "two lines on one drug go together": (["Continue metformin 500 mg. Metformin is well tolerated."] * 3, ""),
-    "a list without markers is split by drug": (
-        ["MEDS:\naspirin 81 mg daily\ndigoxin 125 mcg daily", "MEDS:\naspirin 81 mg daily\ndigoxin 250 mcg daily"],
-        "MEDS:\ndigoxin 250 mcg daily",
-    ),
     "a renumbered list": (
-        ["PMH:\n1. Gout\n2. Asthma", "PMH:\n1. Anemia\n2. Gout\n3. Asthma"],
-        "PMH:\n1. Anemia",
+        ["PLAN:\n1. Low-salt diet\n2. Flu shot", "PLAN:\n1. Knee brace\n2. Low-salt diet\n3. Flu shot"],
+        "PLAN:\n1. Knee brace",
     ),
     "a sentence ends after a unit": (
         ["Continue donepezil 10 mg. Driving was discussed.", "Continue donepezil 10 mg. Arrange an aide."],
         "Arrange an aide.",
-    ),
-    "a new drug in a list is no news of the others": (
-        ["MEDS:\n- aspirin 81 mg by mouth", "MEDS:\n- digoxin 81 mg by mouth\n- aspirin 81 mg by mouth"],
-        "MEDS:\n- digoxin 81 mg by mouth",
     ),
     "signs in brackets start items": (["(-) fever\n(-) rash", "(+) fever\n(-) rash"], "(+) fever"),
     "an underlined heading goes with its line": (
@@ -195,12 +199,8 @@ CONDENSED = {
         "Gait\n====\nUses a cane.",
     ),
     "a vague sentence keeps its antecedent where it would seem to have another": (
-        ["Head CT is done. Lives alone.", "Chest CT is done. Head CT is done. Small hemorrhage. Lives alone."],
+        ["Head CT is done.\nLives alone.", "Chest CT is done. Head CT is done. Small hemorrhage.\nLives alone."],
         "Chest CT is done. Head CT is done. Small hemorrhage.",
-    ),
-    "a relative stays for what is new of her": (
-        ["Mother had gout. Was a smoker.", "Mother had gout. Was a smoker. Had a stroke."],
-        "Mother had gout. Had a stroke.",
     ),
     "a subject is no news while both lines stand": (
         ["Lungs are clear.", "Lungs are clear. Wheezes with exercise only.", "Lungs are clear."],
@@ -223,14 +223,19 @@ def test_stays_whole(texts, level):
 @pytest.mark.parametrize(("template", "earlier", "later"), OTHER_CONTEXT)
 def test_the_same_words_stay_in_another_context_and_go_in_their_own(template, earlier, later):
     earlier, later = template.format(earlier), template.format(later)
-    assert last_note([earlier, later]) == later
-    assert last_note([later, later]) == ""
+    assert last_note([earlier, later], protect=False) == later
+    assert last_note([later, later], protect=False) == ""
 
 
 @pytest.mark.parametrize(("text", "between"), RETURNS)
 def test_a_return_is_news_after_a_change_in_other_words(text, between):
+    def with_consult(consult):
+        notes = zip("abc", (text, consult, text), ("Progress", "Consult", "Progress"), strict=True)
+        return last_note([ChartNote(note_id, text, note_type=kind) for note_id, text, kind in notes], protect=False)
+
     assert last_note([text, between, text]) == text
-    assert last_note([text, "Called to move the appointment.", text]) == ""
+    assert with_consult(between) == text
+    assert with_consult("Called to confirm the appointment.") == ""
 
 
 @pytest.mark.parametrize("text", PROTECTED)
@@ -254,7 +259,7 @@ def test_a_return_is_news_however_long_the_chart():
 
 def test_a_long_note_of_near_copies_goes_when_it_is_copied_whole():
     text = " ".join(f"Glucose was {number} after lunch." for number in range(800))
-    assert last_note([text, text], "exact") == ""
+    assert last_note([text, text], "exact", protect=False) == ""
 
 
 def test_every_repeat_points_to_the_kept_sentence():
@@ -281,7 +286,7 @@ def test_a_form_field_is_one_span():
 def test_a_site_extends_the_word_lists(tmp_path):
     (tmp_path / "abbreviations.txt").write_text("wound care nurse | wcn\n")
     (tmp_path / "protected.txt").write_text("topic | difficult airway\n")
-    texts = ["Sees the wound care nurse. Has a difficult airway.", "Sees the WCN. Has a difficult airway."]
+    texts = ["Sees the wound care nurse.\nHas a difficult airway.", "Sees the WCN.\nHas a difficult airway."]
     assert last_note(texts, "equivalent") == "Sees the WCN."
     assert last_note(texts, "equivalent", word_lists=tmp_path) == "Has a difficult airway."
     assert rules_for("equivalent", tmp_path).fingerprint != rules_for("equivalent").fingerprint
@@ -303,6 +308,6 @@ def test_a_word_list_that_would_go_unread_is_refused(tmp_path, name, content, me
 
 
 def test_a_change_to_one_drug_is_no_news_of_another_with_the_same_route():
-    first = "MEDICATIONS:\n- Digoxin 125 mcg by mouth daily\n- Sertraline 50 mg by mouth daily"
-    second = "MEDICATIONS:\n- Digoxin 250 mcg by mouth daily\n- Sertraline 50 mg PO qd"
-    assert last_note([first, second], "equivalent") == "MEDICATIONS:\n- Digoxin 250 mcg by mouth daily"
+    first = "PLAN:\n- Digoxin 125 mcg by mouth daily\n- Sertraline 50 mg by mouth daily"
+    second = "PLAN:\n- Digoxin 250 mcg by mouth daily\n- Sertraline 50 mg PO qd"
+    assert last_note([first, second], "equivalent") == "PLAN:\n- Digoxin 250 mcg by mouth daily"

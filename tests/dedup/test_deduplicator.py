@@ -6,7 +6,7 @@ from tests.corpora import COUGH, KNEE
 
 
 def test_one_patients_notes_are_condensed_in_memory():
-    first, second = Deduplicator("exact").deduplicate([ChartNote("admission", COUGH), f"{KNEE} {COUGH}"])
+    first, second = Deduplicator("exact").deduplicate([ChartNote("admission", COUGH), f"{COUGH} {KNEE}"])
     assert first == ("admission", COUGH, [])
     assert (second.note_id, second.text) == ("1", KNEE)
     assert [(span.kind, span.source_note_id) for span in second.spans] == [("exact", "admission")]

@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from clinsts import Scorer
-from clinsts.dedup.judge import ENTAILMENT_THRESHOLD, Judge
-from clinsts.dedup.proposal import Pair
+from clinsts.dedup.judge import ENTAILMENT_THRESHOLD, Judge, Pair
 from clinsts.models.entailment import Entailed, Entailment
 
 

@@ -206,7 +206,7 @@ CHANGED = {
 
 
 def removed_as(earlier, later, level):
-    spans = decide([f"HPI:\n{earlier}", f"HPI:\n{later}"], level)
+    spans = decide([f"HPI:\n{earlier}", f"HPI:\n{later}"], level, protect=False)
     return [span.kind for span in spans if span.removed and span.kind != "layout"]
 
 
@@ -245,5 +245,5 @@ def test_a_list_whose_order_may_matter_is_not_equivalent(a, b):
 def test_no_critical_word_is_excused_by_a_listed_word_with_the_same_stem():
     rules, lists = rules_for("semantic"), read_lists("clinsts.dedup", "words.txt", None)
     words = lists["critical"] | SIDES | rules.vocabulary.relatives | {"may", "stop", "hold", "new"}
-    terms = {word: rules.claims.read(rules.wordings.read(word, [])).terms[0] for word in words}
+    terms = {word: rules.claims.read(rules.spellings.read(word, [])).terms[0] for word in words}
     assert [word for word, term in sorted(terms.items()) if term.weight is not Weight.FACT] == []

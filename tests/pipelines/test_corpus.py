@@ -40,16 +40,19 @@ def test_the_command_writes_notes_spans_summary_and_report_and_restore_undoes_it
     printed = clinsts("dedup", source, "--out", out, "--level", "exact").stdout
 
     notes = read_rows(out / "notes")
-    assert list(notes[0]) == ["note_id", "patient_id", "note_time", "text", "ward"]
+    assert list(notes[0]) == ["note_id", "patient_id", "note_time", "text", "ward", "marked_text", "chart_position"]
     assert {row["note_id"]: (row["text"], row["ward"]) for row in notes} == {
         "007": (COUGH, "A"),
         "008": (KNEE, "B"),
         "009": (COUGH, "C"),
         "010": ("", "C"),
     }
+    assert (notes[1]["marked_text"], notes[1]["chart_position"]) == (f"[[1 as in note 1]] {KNEE}", 2)
     place = {"note_id": "008", "start": 0, "end": len(COUGH) + 1, "text": COUGH + " "}
     origin = {"source_note_id": "007", "source_start": 0, "source_end": len(COUGH)}
-    assert read_rows(out / "spans") == [{**place, "kind": "exact", "removed": True, "score": 5.0, **origin}]
+    assert read_rows(out / "spans") == [
+        {**place, "kind": "exact", "removed": True, "score": 5.0, **origin, "reason": "copied"}
+    ]
     counts = read_summary(out)["counts"]
     assert (counts["notes"], counts["patients"], counts["characters_removed"]) == (4, 2, len(COUGH) + 1)
     assert counts["characters"] == 3 * len(COUGH) + 1 + len(KNEE)

@@ -20,7 +20,7 @@ CHARTS = st.lists(st.text(max_size=20), min_size=1, max_size=4).flatmap(
 @given(st.lists(CHARTS, min_size=8, max_size=8))
 def test_any_text_comes_back_exactly(tmp_path_factory, charts):
     folder = tmp_path_factory.mktemp("restore")
-    known = [f"{COUGH}\r\n", f"{KNEE[:-1]} 😀. {COUGH}\r\n\r\né"]
+    known = [f"{COUGH}\r\n", f"{KNEE[:-1]} 😀.\r\n{COUGH}\r\n\r\né"]
     rows = [row | {"ward": [1]} for n, texts in enumerate([known, *charts]) for row in chart(f"p{n}", texts)]
     deduplicate(pa.Table.from_pylist(rows), folder / "out", level="equivalent", templates=True)
 
@@ -68,6 +68,6 @@ def test_a_file_is_replaced_only_when_asked_and_never_one_of_the_sources(tmp_pat
 def test_other_folders_and_newer_formats_are_refused(tmp_path, out):
     with pytest.raises(ClinstsError, match="not an output folder"):
         restore(out / "notes", tmp_path / "back.parquet")
-    (out / "summary.json").write_text(json.dumps(read_summary(out) | {"format_version": 2}))
-    with pytest.raises(ClinstsError, match="format 2"):
+    (out / "summary.json").write_text(json.dumps(read_summary(out) | {"format_version": 3}))
+    with pytest.raises(ClinstsError, match="format 3"):
         restore(out, tmp_path / "back.parquet")

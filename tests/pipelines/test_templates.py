@@ -11,7 +11,7 @@ def test_units_of_five_patients_are_marked_and_listed_but_never_removed_for_it(t
     monkeypatch.setattr(files, "_FEWEST_BUCKETS", buckets)
     monkeypatch.setattr(files, "_SMALLEST_BUCKET_BYTES", 1)
     # Six patients have COUGH, five KNEE, and four SLEEP, though that is in eight notes.
-    rows = [row for n in range(4) for row in chart(f"p{n}", [f"HPI:\n{COUGH} {SLEEP}", f"HPI:\n{SLEEP} {KNEE}"])]
+    rows = [row for n in range(4) for row in chart(f"p{n}", [f"HPI:\n{COUGH}\n\n{SLEEP}", f"HPI:\n{SLEEP} {KNEE}"])]
     rows += chart("q", [f"HPI:\n{KNEE} {COUGH.upper()}"]) + chart("r", [COUGH, COUGH])
     notes = pa.Table.from_pylist(rows)
 
@@ -22,6 +22,7 @@ def test_units_of_five_patients_are_marked_and_listed_but_never_removed_for_it(t
     found = {(s["note_id"], s["text"].strip(), s["kind"], s["removed"], s["template_patients"]) for s in spans}
     assert {span for span in found if span[0] in ("p0-0", "p0-1", "q-0", "r-0", "r-1")} == {
         ("p0-0", COUGH, "template", False, 6),
+        ("p0-1", "", "dropped", False, None),
         ("p0-1", SLEEP, "exact", True, None),
         ("p0-1", KNEE, "template", False, 5),
         ("q-0", KNEE, "template", False, 5),

@@ -17,7 +17,7 @@ def protected():
 
 def claim(sentence, site=None):
     rules = rules_for("semantic", site)
-    return rules.claims.read(rules.wordings.read(sentence, []))
+    return rules.claims.read(rules.spellings.read(sentence, []))
 
 
 def is_negated_for_the_scorer(sentence):

@@ -9,7 +9,7 @@ def outline(text):
     """Each unit's text, after one ">" for each unit that it depends on."""
     depths, lines = [], []
     for unit in split_units(text):
-        depths.append(depths[unit.parent] + 1 if unit.parent >= 0 else 0)
+        depths.append(depths[unit.heading] + 1 if unit.heading >= 0 else 0)
         lines.append(">" * depths[-1] + text[unit.start : unit.end])
     return lines
 
@@ -58,7 +58,7 @@ def test_problems_lists_and_fields_nest():
         ">>Continue allopurinol\n     for a year",
         ">>Diet:",
         ">>>no beer.",
-        ">>>>Less meat.",
+        ">>>Less meat.",
         ">Asthma.",
         ">>Uses an inhaler.",
         "EXAM:",
@@ -86,7 +86,7 @@ def test_units_are_in_order_and_cover_every_letter_and_digit(text):
     position, outside = 0, ""
     for index, unit in enumerate(split_units(text)):
         assert position <= unit.lead <= unit.start < unit.end
-        assert unit.parent < index
+        assert unit.heading < index
         outside += text[position : unit.lead]
         position = unit.end
     assert not any(character.isalnum() for character in outside + text[position:])

@@ -3,14 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from clinsts.dedup.meaning.echoes import echo
 from clinsts.dedup.meaning.grammar import Grammar, Polarity
 from clinsts.dedup.meaning.shorthand import spell_out
+from clinsts.dedup.meaning.spelling import Spelling
 from clinsts.dedup.meaning.terms import Term, TermReader, Weight
-from clinsts.dedup.meaning.wording import Wording
 from clinsts.text.stems import stem_of
 from clinsts.text.tokens import Tokens
+
+
+class Ordered(NamedTuple):
+    """The kinds of fact whose order counts."""
+
+    quantities: Tokens
+    symbols: Tokens
+    drugs: Tokens
+    sides: Tokens
 
 
 class ClaimReader:
@@ -26,31 +36,31 @@ class ClaimReader:
         self._lists = lists
         self._directions = directions
 
-    def read(self, wording: Wording) -> "Claim":
-        return Claim(wording, self)
+    def read(self, spelling: Spelling) -> "Claim":
+        return Claim(spelling, self)
 
     def read_beside(self, claim: "Claim", other: "Claim") -> "Claim":
         """`claim` with what can be read only from the other sentence of a pair."""
-        wording = claim.wording
-        if wording.shorthand != other.wording.shorthand:
-            wording = spell_out(wording, other.wording)
-        wording = echo(wording, other.wording, self._lists["imperative"])
-        return claim if wording.words == claim.words else self.read(wording)
+        spelling = claim.spelling
+        if spelling.shorthand != other.spelling.shorthand:
+            spelling = spell_out(spelling, other.spelling)
+        spelling = echo(spelling, other.spelling, self._lists["imperative"])
+        return claim if spelling.words == claim.words else self.read(spelling)
 
-    def ordered(self, wording: Wording, terms: Sequence[Term]) -> tuple[Tokens, ...]:
+    def ordered(self, spelling: Spelling, terms: Sequence[Term]) -> Ordered:
         facts = {term.stem for term in terms if term.weight is Weight.FACT}
-        words = wording.words
-        return (
-            tuple(self._quantities(wording)),
+        words = spelling.words
+        return Ordered(
+            tuple(self._quantities(spelling)),
             tuple(word for word in words if not word[0].isalnum() and word in facts and word not in "<>"),
-            wording.drugs,
+            spelling.drugs,
             tuple(word for word in words if word in self._lists["side"] and stem_of(word).stem in facts),
         )
 
-    def _quantities(self, wording: Wording) -> Iterator[str]:
-        words = wording.words
+    def _quantities(self, spelling: Spelling) -> Iterator[str]:
+        words = spelling.words
         for index, word in enumerate(words):
-            if wording.drugs and word in self._directions:
+            if spelling.drugs and word in self._directions:
                 yield word
             elif word[0].isdigit() and word != "1st":
                 # "to 10 mg" is not "10 mg", nor "in 2 weeks" "for 2 weeks".
@@ -65,9 +75,9 @@ class ClaimReader:
 class Claim:
     """Its parts are worked out on first use, as most comparisons end early."""
 
-    def __init__(self, wording: Wording, reader: ClaimReader) -> None:
-        self.wording = wording
-        self.words = wording.words
+    def __init__(self, spelling: Spelling, reader: ClaimReader) -> None:
+        self.spelling = spelling
+        self.words = spelling.words
         self._reader = reader
 
     @cached_property
@@ -93,12 +103,11 @@ class Claim:
 
     @cached_property
     def terms(self) -> tuple[Term, ...]:
-        return tuple(self._reader.terms.read(self.wording, self.polarities))
+        return tuple(self._reader.terms.read(self.spelling, self.polarities))
 
     @cached_property
-    def ordered(self) -> tuple[Tokens, ...]:
-        """The kinds of fact whose order counts: quantities with their units, symbols, drugs, sides."""
-        return self._reader.ordered(self.wording, self.terms)
+    def ordered(self) -> Ordered:
+        return self._reader.ordered(self.spelling, self.terms)
 
     @cached_property
     def stems(self) -> Counter[str]:

@@ -2,7 +2,7 @@
 
 from operator import concat
 
-from clinsts.dedup.meaning.wording import Wording
+from clinsts.dedup.meaning.spelling import Spelling
 from clinsts.text.stems import stem_of, stems_of
 from clinsts.text.tokens import Tokens
 
@@ -10,13 +10,13 @@ _BEFORE_WILL = frozenset(("the", "patient", "he", "she", "i", "we"))
 _COPULAS = frozenset(("is", "are", "was", "were", "be", "been", "feel", "feels", "felt"))
 
 
-def echo(wording: Wording, other: Wording, imperatives: frozenset[str]) -> Wording:
-    words = _as_compounds(wording.words, other.words)
+def echo(spelling: Spelling, other: Spelling, imperatives: frozenset[str]) -> Spelling:
+    words = _as_compounds(spelling.words, other.words)
     if other.words[:1] and other.words[0] in imperatives:
         words = _as_order(words, other.words[0])
     if "not" in other.words and "not" not in words:
         words = _with_not(words, other.words)
-    return wording if words == wording.words else wording._replace(words=words)
+    return spelling if words == spelling.words else spelling._replace(words=words)
 
 
 def _as_compounds(words: Tokens, other: Tokens) -> Tokens:

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterator
 
-from clinsts.dedup.meaning.wording import Wording
+from clinsts.dedup.meaning.spelling import Spelling
 from clinsts.text.tokens import Tokens
 
 _SKIPPED = frozenset(("of", "and", "the", "to", "in", "on", "with", "for"))
 
 
-def spell_out(wording: Wording, other: Wording) -> Wording:
+def spell_out(spelling: Spelling, other: Spelling) -> Spelling:
     words: list[str] = []
     # What one abbreviation stands for may hold the letters of another: ERCP is in "esophagogastroduodenoscopy".
-    taken = {short[0] for short in other.shorthand - wording.shorthand}
-    for word in wording.words:
-        is_unknown = word in wording.shorthand and word not in other.words and word[0] not in taken
-        readings = set(_long_forms(word, wording.words, other.words)) if is_unknown else set()
+    taken = {short[0] for short in other.shorthand - spelling.shorthand}
+    for word in spelling.words:
+        is_unknown = word in spelling.shorthand and word not in other.words and word[0] not in taken
+        readings = set(_long_forms(word, spelling.words, other.words)) if is_unknown else set()
         reading = max(sorted(readings), key=len, default=(word,))
         words += reading
-    return wording._replace(words=tuple(words))
+    return spelling._replace(words=tuple(words))
 
 
 def _long_forms(short: str, own: Tokens, other: Tokens) -> Iterator[Tokens]:

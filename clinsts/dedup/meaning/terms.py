@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clinsts.dedup.meaning.grammar import PUNCTUATION, Grammar, Polarity
-from clinsts.dedup.meaning.wording import Wording
+from clinsts.dedup.meaning.spelling import Spelling
 from clinsts.text.spelling import lower_tokens
 from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens
@@ -72,8 +72,8 @@ class TermReader:
             *(stems[0] for stems in (*listed, *synonyms) if len(stems) == 1),
         }.difference(stems_of(lists["counted"]))
 
-    def read(self, wording: Wording, polarities: Sequence[Polarity]) -> Iterator[Term]:
-        words, stems, item = wording.words, stems_of(wording.words), 0
+    def read(self, spelling: Spelling, polarities: Sequence[Polarity]) -> Iterator[Term]:
+        words, stems, item = spelling.words, stems_of(spelling.words), 0
         senses = list(map(_own_senses, stems))
         for start, end, names in self._groups.occurrences(stems):
             for index in range(start, end):
@@ -82,7 +82,7 @@ class TermReader:
             item += word in _SEPARATORS
             if word in PUNCTUATION or word == "/":
                 continue
-            weight = self._weigh(wording, index, listed_as, polarities[index])
+            weight = self._weigh(spelling, index, listed_as, polarities[index])
             ending = stem_of(word).ending
             is_plural = ending == "s" and stems[index] not in self._countless
             tense = "" if self._grammar.is_nominal(words, index) else ending or "verb"
@@ -100,16 +100,16 @@ class TermReader:
                     listings[index] += names
         return listings
 
-    def _weigh(self, wording: Wording, index: int, listed_as: Tokens, polarity: Polarity) -> Weight:
-        word = wording.words[index]
+    def _weigh(self, spelling: Spelling, index: int, listed_as: Tokens, polarity: Polarity) -> Weight:
+        word = spelling.words[index]
         if word in self._lists["filler"]:
-            return Weight.FACT if self._grammar.is_letter_name(wording.words, index) else Weight.LOOSE
+            return Weight.FACT if self._grammar.is_letter_name(spelling.words, index) else Weight.LOOSE
         if word == "or":  # "No X or Y" is "no X and no Y", but "X or Y" is not "X and Y".
             return Weight.FACT if polarity is Polarity.AFFIRMED else Weight.LOOSE
         if listed_as and "fact" not in listed_as:
             return Weight.LOOSE if "loose" in listed_as else Weight.EVERYDAY
         # Beside a drug, an unlisted word may be a salt, a form or a direction.
-        is_fact = listed_as or wording.drugs or word in wording.shorthand or self._is_critical(word)
+        is_fact = listed_as or spelling.drugs or word in spelling.shorthand or self._is_critical(word)
         return Weight.FACT if is_fact else Weight.UNLISTED
 
     def _is_critical(self, word: str) -> bool:

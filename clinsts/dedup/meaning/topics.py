@@ -1,4 +1,4 @@
-"""What a sentence is about. This runs on every new sentence, so it looks at one word at a time and remembers it."""
+"""What a sentence is about. It looks at one word at a time, and remembers it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Tokens
 
 _SIDES, _BOTH = frozenset(f"<{side}>" for side in LATERALITY.values()), "<both>"
-_ANY_DRUG, _HALT = "<any drug>", "<halt>"
+_ANY_DRUG, _HALT, _CHANGE = "<any drug>", "<halt>", "<change>"
 _REMEMBERED_WORDS = 200_000
 
 
@@ -24,6 +24,8 @@ class About(NamedTuple):
     """The rows of subjects.txt that it touches."""
     halts: bool
     """It has a word such as "stop" or "hold"."""
+    changes: bool
+    """It has such a word, or one such as "increase" or "removed"."""
     names_drug_class: bool
 
 
@@ -53,11 +55,11 @@ class Topics:
         self._speller = speller
         # A word also leaves marks in its topic, so that one pass over a sentence finds all that it is about.
         self._marks_by_stem: defaultdict[str, list[str]] = defaultdict(list)
-        for name, words in (*subjects.items(), ("any drug", lists["any drug"]), ("halt", lists["halt"])):
+        for name, words in (*subjects.items(), *((name, lists[name]) for name in ("any drug", "halt", "change"))):
             for stem in stems_of(words):
                 self._marks_by_stem[stem].append(f"<{name}>")
         self._subject_marks = frozenset(f"<{name}>" for name in subjects)
-        self._marks = self._subject_marks.union(_SIDES, (_ANY_DRUG, _HALT))
+        self._marks = self._subject_marks.union(_SIDES, (_ANY_DRUG, _HALT, _CHANGE))
         self._negations = frozenset(stems_of(lists["negation"]))
         self._loose = frozenset(stems_of(lists["loose"])) - self._negations
         directions -= {"eye", "ear"}  # routes, but first of all parts of the body
@@ -79,11 +81,12 @@ class Topics:
         topic = self._topics.union(sentence)
         marks = topic & self._marks
         if not marks:
-            return About(topic, "", [], False, False)
+            return About(topic, "", [], False, False, False)
         topic -= marks
         sides = marks.intersection(_SIDES)
         side = _BOTH if len(sides) > 1 else "".join(sides)
-        return About(topic, side, sorted(marks & self._subject_marks), _HALT in marks, _ANY_DRUG in marks)
+        halts, subjects = _HALT in marks, sorted(marks & self._subject_marks)
+        return About(topic, side, subjects, halts, halts or _CHANGE in marks, _ANY_DRUG in marks)
 
     def details(self, sentence: str) -> set[str]:
         """The words that carry facts, in no order."""

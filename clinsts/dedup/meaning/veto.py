@@ -1,7 +1,8 @@
 """Compares two claims by rules alone. Any difference that is not known to be harmless vetoes removal."""
 
 from collections import Counter
-from enum import Enum, auto
+from collections.abc import Callable
+from enum import StrEnum
 from itertools import pairwise
 
 from clinsts.dedup.meaning.claims import Claim
@@ -21,13 +22,18 @@ _VERB_WITHIN = 6
 _PASTS = frozenset(("past", "passive"))
 
 
-class Likeness(Enum):
-    EQUIVALENT = auto()
-    REWORDED = auto()
-    """No rule objects, but only the models can confirm."""
-    DOUBTFUL = auto()
-    """The same, but a word that the lists do not know differs."""
-    CHANGED = auto()
+class Fact(StrEnum):
+    """What differs between two sentences. It is the `reason` of a `changed` span."""
+
+    DRUG = "drug"
+    NUMBER = "number"
+    NEGATION = "negation"
+    DIRECTIONS = "directions"
+    SIDE = "side"
+    PERSON = "person"
+    TENSE = "tense"
+    TERM = "term"
+    ORDER = "order"
 
 
 class Veto:
@@ -38,6 +44,22 @@ class Veto:
         self._done_to_patient = lists["done to patient"]
         self._processes = frozenset(stems_of(lists["process"]))
         self._modifiers = frozenset(stems_of(lists["qualifier"] | lists["side"]))
+        self._vetoes: list[tuple[Fact, Callable[[Claim, Claim], bool]]] = [
+            (Fact.DRUG, lambda a, b: a.spelling.drugs != b.spelling.drugs or _other_brand(a, b)),
+            (Fact.NUMBER, lambda a, b: a.numbers != b.numbers),
+            (Fact.NEGATION, lambda a, b: a.has_negation != b.has_negation),
+            (Fact.DIRECTIONS, lambda a, b: a.ordered.quantities != b.ordered.quantities),
+            (Fact.SIDE, lambda a, b: a.ordered.sides != b.ordered.sides),
+            (Fact.PERSON, self._other_person),
+            (Fact.PERSON, lambda a, b: self._other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b)),
+            (Fact.TENSE, lambda a, b: _other_tense(a, b) or self._only_past(a, b) or self._only_past(b, a)),
+            (Fact.TENSE, lambda a, b: self._processes_in(a) != self._processes_in(b)),
+            (Fact.TERM, lambda a, b: _adds_fact(a, b) or _adds_fact(b, a) or a.ordered != b.ordered),
+            (Fact.TERM, lambda a, b: _has_and_or(a) != _has_and_or(b) or changed_in_one_place(a, b)),
+            (Fact.TERM, _has_many_unmatched_words),
+            (Fact.ORDER, lambda a, b: sorted(a.plain) == sorted(b.plain) and self._deeds(a) != self._deeds(b)),
+            (Fact.ORDER, lambda a, b: roles_swapped(a, b, self._modifiers)),
+        ]
 
     def are_equivalent(self, a: Claim, b: Claim) -> bool:
         """Whether the two differ in spelling, fillers and the order of a plain list alone."""
@@ -47,28 +69,14 @@ class Veto:
             return False
         return not (_other_brand(a, b) or self._other_person(a, b) or _other_tense(a, b) or self._other_speaker(a, b))
 
-    def compare(self, a: Claim, b: Claim) -> Likeness:
-        """How alike two sentences are that are not equivalent."""
-        differs = (
-            a.wording.drugs != b.wording.drugs
-            or a.numbers != b.numbers
-            or a.has_negation != b.has_negation
-            or _other_brand(a, b)
-            or self._other_person(a, b)
-            or _other_tense(a, b)
-            or (self._other_speaker(a, b) if a.plain == b.plain else _other_actor(a, b))
-            or _has_and_or(a) != _has_and_or(b)
-            or _adds_fact(a, b)
-            or _adds_fact(b, a)
-            or a.ordered != b.ordered
-            or self._only_past(a, b)
-            or self._only_past(b, a)
-            or self._processes_in(a) != self._processes_in(b)
-            or (sorted(a.plain) == sorted(b.plain) and self._deeds(a) != self._deeds(b))
-            or roles_swapped(a, b, self._modifiers)
-            or changed_in_one_place(a, b)
-        )
-        return Likeness.CHANGED if differs else _by_unmatched_words(a, b)
+    def difference(self, a: Claim, b: Claim) -> Fact | None:
+        """The first fact in which two sentences that are not equivalent differ. None leaves them to the models."""
+        return next((fact for fact, differs in self._vetoes if differs(a, b)), None)
+
+    @staticmethod
+    def is_doubtful(a: Claim, b: Claim) -> bool:
+        """Whether a word that the lists do not know differs."""
+        return any(term.weight is Weight.UNLISTED for term in _unmatched(a, b) + _unmatched(b, a))
 
     def _other_person(self, a: Claim, b: Claim) -> bool:
         ours, theirs = ({_GENDERS[word] for word in claim.words if word in _GENDERS} for claim in (a, b))
@@ -157,8 +165,8 @@ def _has_and_or(claim: Claim) -> bool:
 
 
 def _other_brand(a: Claim, b: Claim) -> bool:
-    theirs = dict(b.wording.brands)
-    return any(theirs.get(generic, brand) != brand for generic, brand in a.wording.brands)
+    theirs = dict(b.spelling.brands)
+    return any(theirs.get(generic, brand) != brand for generic, brand in a.spelling.brands)
 
 
 def _other_tense(a: Claim, b: Claim) -> bool:
@@ -197,13 +205,13 @@ def _agrees(term: Term, other: Term) -> bool:
     return not (term.is_plural and is_singular_there and term.polarity is Polarity.AFFIRMED)
 
 
-def _by_unmatched_words(a: Claim, b: Claim) -> Likeness:
-    ours, theirs = (
-        [term for term in x.terms if term.weight and not x.counterparts(term, y)] for x, y in ((a, b), (b, a))
-    )
+def _unmatched(a: Claim, b: Claim) -> list[Term]:
+    return [term for term in a.terms if term.weight and not a.counterparts(term, b)]
+
+
+def _has_many_unmatched_words(a: Claim, b: Claim) -> bool:
+    ours, theirs = _unmatched(a, b), _unmatched(b, a)
     if all(any(term.weight is Weight.UNLISTED for term in terms) for terms in (ours, theirs)):
-        return Likeness.CHANGED  # One unknown word for another is how "inguinal" becomes "femoral".
+        return True  # One unknown word for another is how "inguinal" becomes "femoral".
     weights = Counter(term.weight for term in ours + theirs)
-    if weights[Weight.EVERYDAY] > _MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > _MOST_UNLISTED_WORDS:
-        return Likeness.CHANGED
-    return Likeness.DOUBTFUL if weights[Weight.UNLISTED] else Likeness.REWORDED
+    return weights[Weight.EVERYDAY] > _MOST_EVERYDAY_WORDS or weights[Weight.UNLISTED] > _MOST_UNLISTED_WORDS

@@ -9,7 +9,7 @@ from clinsts.storage.buckets import Buckets
 from clinsts.storage.location import Location
 from clinsts.storage.output import Output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of the results and of the files between stages."""
 
 NOTES, SPANS, BAD_ROWS, PASSED_THROUGH = "notes", "spans", "bad_rows", "passed_through"

@@ -1,6 +1,5 @@
 """Put the removed spans back."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,23 +7,20 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from clinsts.dedup.spans import Span, restore_text
+from clinsts.dedup.spans import restore_text, spans_by_note
 from clinsts.errors import ClinstsError
-from clinsts.pipelines.dedup.files import NOTES, SPANS, SUMMARY
-from clinsts.pipelines.dedup.results import ORIGINAL_DIGEST, SPAN_SCHEMA, digest_texts, with_texts
-from clinsts.pipelines.dedup.summary import check_format
+from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT
+from clinsts.pipelines.dedup.files import NOTES, SPANS
+from clinsts.pipelines.dedup.reading import open_output, read_spans
+from clinsts.pipelines.dedup.results import ORIGINAL_DIGEST, digest_texts, with_texts
 from clinsts.storage.location import Location
-from clinsts.storage.output import finished_files
 
 
 def restore(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
     """Writes the original notes behind `deduplicate`'s output to one Parquet file, and returns their number."""
     source, target = Location.parse(folder), Location.parse(out)
-    files = finished_files(source)
-    names = [file.removeprefix(f"{NOTES}/") for file in files if file.startswith(f"{NOTES}/")]
-    if not names:
-        raise ClinstsError(f"{source} is the output of another command. Give the --out folder of clinsts dedup.")
-    check_format(source / SUMMARY)
+    summary, names = open_output(source)
+    added = [MARKED_TEXT, CHART_POSITION] if summary["format_version"] > 1 else []
     if str(target).startswith((f"{source / NOTES}/", f"{source / SPANS}/")):
         raise ClinstsError(f"{target} is among the files to restore from. Choose another --out.")
     if target.exists() and not target.is_file():
@@ -35,6 +31,7 @@ def restore(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> 
     count, writer = 0, None
     with target.create() as stream, ExitStack() as stack:
         for notes in _restored(source, names):
+            notes = notes.drop_columns(added)
             writer = writer or stack.enter_context(pq.ParquetWriter(stream, notes.schema, compression="zstd"))
             writer.write_table(notes)
             count += len(notes)
@@ -45,9 +42,7 @@ def _restored(folder: Location, names: list[str]) -> Iterator[pa.Table]:
     for name in names:
         try:
             notes, spans = (folder / NOTES / name).read_table(), (folder / SPANS / name).read_table()
-            by_note = defaultdict(list)
-            for span in map(Span, *(spans[column].to_pylist() for column in SPAN_SCHEMA.names)):
-                by_note[span.note_id].append(span)
+            by_note = spans_by_note(read_spans(spans))
             condensed = zip(notes["note_id"].to_pylist(), notes["text"].to_pylist(), strict=True)
             texts = [restore_text(text, by_note[note_id]) for note_id, text in condensed]
             intact = digest_texts(texts) == (notes.schema.metadata or {}).get(ORIGINAL_DIGEST)

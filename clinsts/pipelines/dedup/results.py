@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.dedup import limits
-from clinsts.dedup.deduplicator import condense_chart
-from clinsts.dedup.spans import Span
+from clinsts.dedup.deduplicator import CondensedNote, condense_chart
+from clinsts.dedup.spans import ChartNote, Span, spans_by_note
+from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT
 from clinsts.pipelines.dedup.charts import Charts, without_bookkeeping
 from clinsts.pipelines.dedup.files import BAD_ROWS, NOTES, PASSED_THROUGH, SPANS, RunFiles
 from clinsts.storage.markers import Counts
@@ -27,6 +28,7 @@ SPAN_SCHEMA = pa.schema(
         "source_note_id": pa.string(),
         "source_start": pa.int64(),
         "source_end": pa.int64(),
+        "reason": pa.string(),
     }
 )
 ORIGINAL_DIGEST = b"clinsts.original_text_sha256"
@@ -59,12 +61,15 @@ def write_results(files: RunFiles, bucket: int, charts: Charts, spans: Sequence[
         if span.removed:
             counts[REMOVED_BY + span.kind] += span.end - span.start
 
-    condensed = [note.text for note in condense_chart(charts.notes, spans)]
-    counts.update(_write_notes(files, (bucket,), charts.table, condensed, table))
+    by_note = spans_by_note(spans)
+    condensed = [note for chart in charts.charts for note in condense_chart(chart, by_note)]
+    positions = [position for chart in charts.charts for position in range(1, len(chart) + 1)]
+    counts.update(_write_notes(files, (bucket,), charts.table, condensed, positions, table))
     long_notes = charts.table.filter(pa.array(map(limits.is_long_note, charts.notes), pa.bool_()))
     counts.update(_report_passed(files, (bucket,), long_notes, limits.LONG_NOTE))
     for number, piece in enumerate(charts.long_chart_pieces()):
-        counts.update(_write_notes(files, (bucket, number), piece, piece["text"].to_pylist(), table.slice(0, 0)))
+        whole = condense_chart(list(map(ChartNote, piece["note_id"].to_pylist(), piece["text"].to_pylist())), {})
+        counts.update(_write_notes(files, (bucket, number), piece, whole, [None] * len(piece), table.slice(0, 0)))
         counts.update(_report_passed(files, (bucket, number), piece, limits.LONG_CHART))
     for number, bad_rows in enumerate(charts.repeated_rows()):
         files.result(BAD_ROWS, 1, bucket, number).write_table(bad_rows)
@@ -73,10 +78,20 @@ def write_results(files: RunFiles, bucket: int, charts: Charts, spans: Sequence[
 
 
 def _write_notes(
-    files: RunFiles, numbers: tuple[int, ...], notes: pa.Table, condensed: Sequence[str], spans: pa.Table
+    files: RunFiles,
+    numbers: tuple[int, ...],
+    notes: pa.Table,
+    condensed: Sequence[CondensedNote],
+    positions: Sequence[int | None],
+    spans: pa.Table,
 ) -> Counts:
     metadata = {ORIGINAL_DIGEST: digest_texts(notes["text"].to_pylist())}
-    stored = with_texts(without_bookkeeping(notes), condensed).replace_schema_metadata(metadata)
+    stored = (
+        with_texts(without_bookkeeping(notes), [note.text for note in condensed])
+        .append_column(MARKED_TEXT, pa.array([note.marked_text for note in condensed], pa.string()))
+        .append_column(CHART_POSITION, pa.array(positions, pa.int64()))
+        .replace_schema_metadata(metadata)
+    )
     files.result(NOTES, *numbers).write_table(stored)
     files.result(SPANS, *numbers).write_table(spans)
     return {"notes": len(notes), "characters": pc.sum(pc.utf8_length(notes["text"]), min_count=0).as_py()}

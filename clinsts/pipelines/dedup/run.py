@@ -65,10 +65,8 @@ def deduplicate_corpus(
             if models and judge:
                 run.stage("propose", partial(stages.propose_bucket, files, deduplicator.rules))
                 run.score(models, judge)
-                run.stage("resolve", partial(stages.resolve_bucket, files, count_templates))
-            else:
-                work = partial(stages.propose_and_resolve_bucket, files, deduplicator.rules, count_templates)
-                run.stage("propose and resolve", work)
+            work = partial(stages.resolve_bucket, files, deduplicator.rules, count_templates)
+            run.stage("resolve" if models else "propose and resolve", work)
         summary = write_summary(files, description, run.counts, run.record())
     if set_aside := run.counts["bad_rows"]:
         log.warning("Set aside %d bad row(s), in %s.", set_aside, output.folder / BAD_ROWS)

@@ -3,11 +3,10 @@
 import json
 from typing import Any
 
-from clinsts.errors import ClinstsError
+from clinsts.dedup.spans import DROPPED, KEPT
 from clinsts.pipelines.dedup.files import FORMAT_VERSION, REPORT, SUMMARY, RunFiles
 from clinsts.pipelines.dedup.results import REMOVED_BY, REPORT_PARTS, SPANS_OF
 from clinsts.pipelines.dedup.templates import commonest_templates
-from clinsts.storage.location import Location
 from clinsts.storage.markers import Counts
 from clinsts.web.report import ReportData, render_report
 from clinsts.web.report.bucket import KINDS, REMOVED_KINDS
@@ -31,7 +30,7 @@ def write_summary(files: RunFiles, description: Summary, counts: Counts, run: Su
             **({"templates": counts.get("templates", 0)} if templates else {}),
             "characters_removed": sum(removed.values()),
             "characters_removed_by_kind": removed,
-            "spans_by_kind": {kind: counts.get(SPANS_OF + kind, 0) for kind in KINDS},
+            "spans_by_kind": {kind: counts.get(SPANS_OF + kind, 0) for kind in (*KINDS, KEPT, DROPPED)},
         },
         **run,
     }
@@ -42,12 +41,3 @@ def write_summary(files: RunFiles, description: Summary, counts: Counts, run: Su
     (files.output.results / REPORT).write_text(render_report(ReportData.merge(parts), shown))
     (files.output.results / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
     return summary
-
-
-def check_format(file: Location) -> None:
-    try:
-        version = int(json.loads(file.read_text())["format_version"])
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise ClinstsError(f"{file} is missing or damaged. Copy the folder again, or deduplicate again.") from None
-    if version > FORMAT_VERSION:
-        raise ClinstsError(f"{file} has format {version}; this clinsts reads up to {FORMAT_VERSION}. Upgrade clinsts.")

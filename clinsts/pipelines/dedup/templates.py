@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.dedup.limits import is_long_note
+from clinsts.dedup.reasons import Reason
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Span
 from clinsts.pipelines.dedup.charts import Charts
@@ -37,7 +38,7 @@ def count_units(files: RunFiles, rules: Rules, bucket: int) -> None:
     patients: Counter[int] = Counter()
     for chart in Charts(files, bucket).charts:
         found = [
-            (note.note_id, unit.start, unit.end, _key(note.text[unit.start : unit.end]))
+            (note.note_id, unit.start, unit.end, _key(unit.text))
             for note in chart
             if not is_long_note(note)
             for unit in split_units(note.text, rules.vocabulary)
@@ -72,7 +73,7 @@ def mark_templates(files: RunFiles, bucket: int, charts: Charts, spans: Sequence
     units = units.filter(pc.is_in(units["key"], pa.array(patients, pa.int64())))
     texts = {note.note_id: note.text for note in charts.notes}
     decided = defaultdict(list)
-    for span in sorted(spans, key=lambda span: span.start):
+    for span in sorted((span for span in spans if span.text), key=lambda span: span.start):
         decided[span.note_id].append(span)
 
     marks: dict[Span, int | None] = dict.fromkeys(spans)
@@ -84,12 +85,14 @@ def mark_templates(files: RunFiles, bucket: int, charts: Charts, spans: Sequence
         if before and decided[note_id][before - 1].end > start:
             marks[decided[note_id][before - 1]] = patients[key]
         else:
-            marks[Span(note_id, start, end, text, TEMPLATE, False, None, None, None, None)] = patients[key]
+            marks[
+                Span(note_id, start, end, text, TEMPLATE, False, None, None, None, None, Reason.SHARED_TEMPLATE.value)
+            ] = patients[key]
 
     commonest = _commonest((key, patients[key], min(found)) for key, found in spellings.items())
     files.scratch(_COMMONEST, bucket).write_text(json.dumps(commonest))
     position = {note_id: number for number, note_id in enumerate(texts)}
-    ordered = sorted(marks, key=lambda span: (position[span.note_id], span.start))
+    ordered = sorted(marks, key=lambda span: (position[span.note_id], span.start, span.end))
     return span_table(ordered).append_column("template_patients", pa.array(map(marks.get, ordered), pa.int64()))
 
 

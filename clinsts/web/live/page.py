@@ -9,6 +9,7 @@ from clinsts.dedup.deduplicator import CondensedNote
 from clinsts.dedup.spans import ChartNote, Span
 from clinsts.models.protocol import Pair
 from clinsts.models.scorer import Explanation
+from clinsts.web.report.bucket import KINDS
 from clinsts.web.report.charts import Mark, SampleChart, SampleNote, Source
 from clinsts.web.report.excerpts import NoteLabel
 from clinsts.web.report.page import template_environment
@@ -37,7 +38,7 @@ class Page:
                 length=len(note.text),
                 removed=len(note.text) - len(result.text),
                 text=note.text,
-                marks=[_mark(span, positions) for span in result.spans],
+                marks=[_mark(span, positions) for span in result.spans if span.kind in KINDS],
             )
             for note, result in zip(notes, condensed, strict=True)
         ]

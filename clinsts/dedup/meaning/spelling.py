@@ -19,7 +19,7 @@ _ALSO_WORDS = frozenset(("post", "pre", "re", "mid", "over", "under", "extra"))
 _SIDE_LETTERS = frozenset(spelling for spelling in LATERALITY if len(spelling) == 1)
 
 
-class Wording(NamedTuple):
+class Spelling(NamedTuple):
     words: Tokens
     shorthand: frozenset[str]
     """The words, as written but in lower case, that look like abbreviations."""
@@ -29,7 +29,7 @@ class Wording(NamedTuple):
     """Pairs of a drug and the name that it was given, where two such names would be two products."""
 
 
-class WordingReader:
+class SpellingReader:
     def __init__(self, lists: dict[str, frozenset[str]], site_folder: Path | None) -> None:
         directions = {
             # A lone "l" is more often a side than a litre.
@@ -48,7 +48,7 @@ class WordingReader:
         self._names = frozenset(map(str.upper, lists["name in capitals"]))
         self._prefixes = lists["prefix"]
 
-    def read(self, sentence: str, mentions: list[Mention]) -> Wording:
+    def read(self, sentence: str, mentions: list[Mention]) -> Spelling:
         brands: frozenset[tuple[str, str]] = frozenset()
         if mentions:
             sentence, brands = with_generic_names(sentence, mentions)
@@ -65,7 +65,7 @@ class WordingReader:
             words = self._join_prefixes(words, sentence)
         shorthand = () if sentence.isupper() else map(str.lower, _SHORTHAND.findall(sentence))
         drugs = tuple(ingredient for mention in mentions for ingredient in mention.drug.ingredients)
-        return Wording(tuple(words), frozenset(shorthand) - self._ambiguous, drugs, brands)
+        return Spelling(tuple(words), frozenset(shorthand) - self._ambiguous, drugs, brands)
 
     def _join_prefixes(self, words: list[str], sentence: str) -> list[str]:
         """Writes "post-traumatic" as "posttraumatic", but leaves "post surgery" and "pre-July"."""

@@ -1,0 +1,92 @@
+"""Finds in a wording the lists of protected.txt, and the forms that show a date, a reading or the past."""
+
+import re
+import string
+from pathlib import Path
+
+from clinsts.text.stems import stem_of
+from clinsts.text.tokens import Phrases, Tokens, any_phrase
+from clinsts.text.vocabulary import read_lists
+
+_PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(string.punctuation + "’‘“”–—", " ") | {".": None})
+_MONTH = r"january|february|march|april|june|july|august|september|october|november|december"
+_SHORT_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
+_DAY = r"(?:0?[1-9]|[12]\d|3[01])"
+_FRACTION = r"(?:[12]/2|[1-5]/5|[1-6]/6|\d/10|10/10)(?![\d/])"
+_FORMS = {
+    "dated": r"(?<![\d.])(?:19[3-9]|20[0-3])\d\b(?! ?(?:mg|mcg|ml|g|units?|u|iu|kcal|hours|h)\b)(?<!at \d{4})"
+    r"|\b(?:year|month)s? ago|\bon (?:dol|pod|days?) #?\+?\d"
+    rf"|\b(?:{_MONTH})\b|\b(?:in|since) may\b|\b{_SHORT_MONTH} \d|\d {_SHORT_MONTH}|\bat age \d"
+    rf"|(?:\b(?:on|since|from) |\(|^|(?<![\d/.])(?!{_FRACTION})(?=(?:0?[1-9]|1[0-2])/|\d\d/[01]\d))"
+    rf"{_DAY}/{_DAY}(?![\d%]|\.\d| ?(?:mg|tab|od|os|ou|bottles|sets)\b)",
+    "age": r"\b\d{1,3}(?:[ -]?(?:year|yr|month|week|day)s?[ -]old| ?y\.?/?o\b|[mf]\b)",
+    "clock": r"(?:\bat|@) ?(?:\d\d?:\d\d|[012]\d[0-5]\d(?! ?(?:mg|mcg|ml|cc|g|u)))\b"
+    r"|\b(?:at|over) \d+ minutes|→|->",
+    "step": r"\b(?:by (?:a further |an additional )?|another |extra )\d",
+    "number": r"\d",
+}
+_PATTERNS = {name: re.compile(pattern) for name, pattern in _FORMS.items()}
+_COMPOUND = re.compile(r"\b(?!re-)\w+-\w+ed\b")
+"""An adjective such as "drug-induced"."""
+_SUBJECTS, _AUXILIARIES = ("he", "she", "patient", "pt"), ("has", "was")
+_VERB_WITHIN = 10
+_GIVEN = re.compile(
+    r"(?:^|was |were |been |then |: )given|given(?:\W*$|[,;]| \d| (?:at|with|for|in|to|x|via|iv|po|and|by|per)\b)"
+)
+"""Not as in "No heparin given her low platelets"."""
+_DIGIT = re.compile(r"\d")
+_READING = re.compile(
+    r"(?<![\w-])([a-z][\w-]*) (?:(?:is|was|=) )?[-+<>]?\d[\d.,/]*(?<![.,]) ?(?:%|[a-z°/]{1,6}2?)?(?= ?[,;/(]|\.?$)"
+)
+
+
+class Cues:
+    def __init__(self, imperatives: frozenset[str], site_folder: Path | None = None) -> None:
+        lists = read_lists("clinsts.dedup", "protected.txt", site_folder)
+        self._past, self._not_past = lists.pop("past"), lists.pop("not past")
+        self._before_adjective = lists.pop("before adjective")
+        self._openers = {name: lists.pop(name) for name in ("order", "request")}
+        self._imperatives = imperatives | lists.pop("instruction")
+        self._no_measure, self._present = lists.pop("no measure"), lists.pop("present")
+        self._measure = re.compile(rf"{any_phrase(lists.pop('measure')).pattern}(?: \S+){{0,2}}? [-+<>]?\d")
+        names: dict[Tokens, Tokens] = {}
+        for name, phrases in lists.items():
+            for words in filter(None, (tuple(_words(phrase)) for phrase in phrases)):
+                names[words] = (*names.get(words, ()), name)
+        self._phrases = Phrases(names)
+
+    def find(self, text: str) -> frozenset[str]:
+        """`text` is in lower case."""
+        words = _words(text)
+        # A dot may shorten a word ("a.m.") or stand between two ("allergy.Seen").
+        found = self._phrases.find(words if "." not in text[:-1] else words + _words(text.replace(".", " ")))
+        if _DIGIT.search(text):
+            found.update(name for name, pattern in _PATTERNS.items() if pattern.search(text))
+            readings = (match for match in _READING.finditer(text) if match[1] not in self._no_measure)
+            if self._measure.search(text) or any(readings):
+                found.add("reading")
+        elif _PATTERNS["dated"].search(text):
+            found.add("dated")
+        if words and words[0] not in self._imperatives and self._tells_past(_words(_COMPOUND.sub("", text))):
+            found.add("past")
+        found.update(name for name, openers in self._openers.items() if words and words[0] in openers)
+        if "given" in words and _GIVEN.search(text):
+            found.add("dose given")
+        return frozenset(found)
+
+    def _tells_past(self, words: list[str]) -> bool:
+        """Whether the first verb is in the past."""
+        for before, word, after in zip(["", *words], words[:_VERB_WITHIN], [*words[1:], ""], strict=False):
+            if (before and word in self._present) or (
+                before in _SUBJECTS and stem_of(word).ending == "s" and word not in _AUXILIARIES
+            ):
+                return False
+            if (word in self._past and after not in self._not_past) or f"{word} {after}" in self._past:
+                return True
+            if stem_of(word).ending == "ed" and word not in self._not_past and before not in self._before_adjective:
+                return True
+        return False
+
+
+def _words(text: str) -> list[str]:
+    return text.lower().translate(_PUNCTUATION_TO_SPACE).split()

@@ -1,0 +1,119 @@
+"""The text of a unit, analysed when a decision first needs it, and once for a chart."""
+
+import re
+from functools import cached_property
+
+from clinsts.dedup.meaning.claims import Claim
+from clinsts.dedup.meaning.spelling import with_generic_names
+from clinsts.dedup.meaning.topics import About
+from clinsts.dedup.rules import Rules
+from clinsts.medications.lexicon import Mention
+from clinsts.text.cues import may_name_side
+from clinsts.text.tokens import exact_form
+from clinsts.text.units import DOSE
+
+_LONGEST_COMPARED = 1000
+_CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
+_NAME_APART = re.compile(r"\d+|(?<= )(?:[a-z]|upper|lower|o[ds])\b")
+_QUALIFIER = re.compile(r"[,;(:]| (?:-|with|w/|on|due to|from|2/2|secondary to|s/p|in the setting of) ")
+
+
+class Wording:
+    def __init__(self, text: str, is_row: bool, rules: Rules) -> None:
+        self.text, self._is_row, self._rules = text, is_row, rules
+        # In a table, spacing tells which column a value is in.
+        self.key = text.lower() if is_row else exact_form(text)
+        """Two wordings with one key are exact copies."""
+
+    @cached_property
+    def is_verbatim(self) -> bool:
+        """Whether it can only be an exact copy: a row, a check box, or a very long unit."""
+        return self._is_row or len(self.text) > _LONGEST_COMPARED or bool(_CHECKBOX.search(self.text))
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        return self._rules.lexicon.find(self.text)
+
+    @cached_property
+    def drugs(self) -> frozenset[str]:
+        return frozenset(drug for mention in self.mentions for drug in mention.drug.ingredients)
+
+    @cached_property
+    def is_prescription(self) -> bool:
+        return bool(self.mentions or DOSE.search(self.key))
+
+    @cached_property
+    def about(self) -> About:
+        about = self._rules.topics.read(self._generic)
+        if self.mentions:
+            about.topic.difference_update(self._rules.topics.regimen)  # A drug by mouth is not about the mouth.
+        return about
+
+    @cached_property
+    def side(self) -> str:
+        """The side that it names, or ""."""
+        return self.about.side if may_name_side(self.key) else ""
+
+    @cached_property
+    def head(self) -> str:
+        """A problem's name without how it is going: "delirium" of "Delirium, resolving"."""
+        return _QUALIFIER.split(self.key, maxsplit=1)[0]
+
+    @cached_property
+    def head_says_where(self) -> bool:
+        """Unlike "ulcer" and "left eye", after which the rest of the line tells which problem it is."""
+        return not (may_name_side(self.head) or self._rules.vocabulary.leaning.is_vague(self.head.split(), True))
+
+    @cached_property
+    def names_apart(self) -> list[str]:
+        """The numbers and letters of its head, which tell "Wound 1" from "Wound 2" and "Twin A" from "Twin B"."""
+        return _NAME_APART.findall(self.head)
+
+    @cached_property
+    def details(self) -> set[str]:
+        """The words that carry facts, in no order."""
+        return self._rules.topics.details(self._generic)
+
+    @cached_property
+    def claim(self) -> Claim:
+        return self._rules.claims.read(self._rules.spellings.read(self.text, self.mentions))
+
+    @cached_property
+    def cues(self) -> frozenset[str]:
+        """The lists of protected.txt that it touches, and what its form shows."""
+        return self._rules.cues.find(self.key)
+
+    @cached_property
+    def refers_back(self) -> bool:
+        return self._rules.vocabulary.leaning.refers_back(self.key.split())
+
+    @cached_property
+    def leans(self) -> bool:
+        """Whether it takes its subject from the line above."""
+        return self._rules.vocabulary.leaning.leans(self.key, in_paragraph=False)
+
+    @cached_property
+    def leans_in_paragraph(self) -> bool:
+        return self._rules.vocabulary.leaning.leans(self.key, in_paragraph=True)
+
+    @cached_property
+    def sets_scene(self) -> bool:
+        return self._rules.vocabulary.leaning.sets_scene(self.key.split(maxsplit=4))
+
+    @cached_property
+    def _generic(self) -> str:
+        return with_generic_names(self.text, self.mentions)[0] if self.mentions else self.text
+
+
+class Wordings:
+    """One chart's."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self._known: dict[tuple[str, bool], Wording] = {}
+
+    def of(self, text: str, is_row: bool) -> Wording:
+        wording = self._known.get((text, is_row))
+        if wording is None:
+            wording = self._known[text, is_row] = Wording(text, is_row, self._rules)
+        return wording
