@@ -123,10 +123,10 @@ class Decisions:
         anything_stays = False
         for index in reversed(range(len(note.units))):
             unit = note.units[index]
-            if unit.is_heading and index not in note.children and anything_stays:
-                # With nothing under it, it may head the sections that follow, or the whole note.
-                if unit.role == "title" or self._stays(index + 1):
-                    self._keep(index, Reason.CONTEXT)
+            # With nothing under it, a heading may head the sections that follow, or the whole note.
+            heads_the_rest = unit.is_heading and index not in note.children and anything_stays
+            if heads_the_rest and (unit.role == "title" or self._stays(index + 1)):
+                self._keep(index, Reason.CONTEXT)
             if self._stays(index):
                 anything_stays = True
                 for needed in context.needed_by(index):

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Level(StrEnum):
@@ -48,6 +51,11 @@ class Span(NamedTuple):
     source_end: int | None
     reason: str | None = None
     """The rule that decided, or the fact that changed. Output of format 1 has none."""
+
+
+def read_spans(table: "pa.Table") -> list[Span]:
+    """The rows of `spans/`. Those of format 1 have no reason."""
+    return list(map(Span, *(table[name].to_pylist() for name in Span._fields if name in table.schema.names)))
 
 
 def spans_by_note(spans: Iterable[Span]) -> defaultdict[str, list[Span]]:

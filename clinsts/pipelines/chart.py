@@ -9,19 +9,13 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from clinsts.dedup.marked import KEY, Marker, Window, with_markers
-from clinsts.dedup.spans import Span, restore_text, spans_by_note
+from clinsts.dedup.spans import read_spans, restore_text, spans_by_note
 from clinsts.errors import ClinstsError
 from clinsts.formats.columns import type_and_author_columns
 from clinsts.formats.options import NoteOptions
-from clinsts.pipelines.dedup.charts import in_chart_order, labels_of
-from clinsts.pipelines.dedup.files import NOTES, SPANS
-from clinsts.pipelines.dedup.reading import open_output, read_spans
-from clinsts.storage.buckets import BUCKET, Buckets
-from clinsts.storage.location import Location
+from clinsts.pipelines.dedup.charts import labels_of
+from clinsts.storage.deduplicated import Deduplicated
 
 log = logging.getLogger(__name__)
 
@@ -92,11 +86,16 @@ def read_chart(
     """The `last` notes, of those `since` a date or time. The result stands alone: it cites no note that it lacks."""
     if last is not None and last < 1:
         raise ClinstsError(f"--last is {last}. Give 1 or more.")
-    source, patient_id = Location.parse(folder), str(patient_id).strip()
-    summary, names = open_output(source)
+    output, patient_id = Deduplicated.open(folder), str(patient_id).strip()
+    summary = output.summary
     reading = summary["settings"]["reading"]
     zone = ZoneInfo(reading["time_zone"]) if reading["time_zone"] else UTC
-    notes, spans = _read_patient(source, names, summary["run"]["buckets"], patient_id)
+    rows = output.read_patient(patient_id)
+    if rows is None:
+        raise ClinstsError(
+            f"{output.folder} has no notes of patient {patient_id}. Give a value of patient_id."
+        )
+    notes, spans = rows.notes, read_spans(rows.spans)
     if summary["format_version"] == 1:
         log.warning("This output has format 1, which does not name dropped items. Deduplicate again to have them.")
 
@@ -123,27 +122,6 @@ def _moment(since: date | str, zone: tzinfo) -> datetime:
     except ValueError:
         raise ClinstsError(f"--since {since} is not a date. Write it as 2024-03-01 or 2024-03-01T14:30.") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
-
-
-def _read_patient(folder: Location, names: list[str], buckets: int, patient_id: str) -> tuple[pa.Table, list[Span]]:
-    key = pa.table({"patient_id": [patient_id]})
-    prefix = f"part-{Buckets(folder, buckets).assign(key, 'patient_id')[BUCKET][0].as_py():05}"
-    pieces, spans = [], []
-    for name in (name for name in names if name.startswith((f"{prefix}.", f"{prefix}-"))):
-        try:
-            notes = (folder / NOTES / name).read_table().filter(pc.field("patient_id") == patient_id)
-            if len(notes):
-                pieces.append(notes)
-                table = (folder / SPANS / name).read_table()
-                spans += read_spans(table.filter(pc.is_in(table["note_id"], notes["note_id"])))
-        except (FileNotFoundError, KeyError, pa.ArrowInvalid):
-            raise ClinstsError(
-                f"{folder / NOTES / name} or {folder / SPANS / name} is missing or damaged. Copy the folder again."
-            ) from None
-    if not pieces:
-        raise ClinstsError(f"{folder} has no notes of patient {patient_id}. Give the id as in its patient_id column.")
-    # One file is in chart order already. A chart past the limits is spread over several.
-    return pieces[0] if len(pieces) == 1 else in_chart_order(pa.concat_tables(pieces)), spans
 
 
 def _citations(markers: Sequence[Marker]) -> Iterator[Citation]:

@@ -25,7 +25,7 @@ class Charts:
         }
         self.long_charts: set[str] = set()
         """The patients whose charts are past the limits, and are in none of what follows."""
-        self.table = in_chart_order(self._read())
+        self.table = _in_chart_order(self._read())
         names = ("note_id", "text", IN_ERROR)
         labels = (labels_of(self.table, name) for name in (files.type_column, files.author_column))
         self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
@@ -100,7 +100,7 @@ def natural_order(note_id: str) -> tuple[list[str | tuple[int, str]], str]:
     return key, note_id
 
 
-def in_chart_order(notes: pa.Table) -> pa.Table:
+def _in_chart_order(notes: pa.Table) -> pa.Table:
     patients, times = notes["patient_id"].to_pylist(), notes["note_time"].cast(pa.int64()).to_pylist()
     keys = list(zip(patients, times, map(natural_order, notes["note_id"].to_pylist()), strict=True))
     return notes.take(pa.array(sorted(range(len(keys)), key=keys.__getitem__), pa.int64()))

@@ -9,11 +9,7 @@ from clinsts.storage.buckets import Buckets
 from clinsts.storage.location import Location
 from clinsts.storage.output import Output
 
-FORMAT_VERSION = 2
-"""Of the results and of the files between stages."""
-
-NOTES, SPANS, BAD_ROWS, PASSED_THROUGH = "notes", "spans", "bad_rows", "passed_through"
-SUMMARY, REPORT = "summary.json", "report.html"
+BAD_ROWS, PASSED_THROUGH, REPORT = "bad_rows", "passed_through", "report.html"
 
 _BUCKET_BYTES = 8 << 20
 # A smaller corpus is still cut into enough buckets to keep a machine's cores busy.

@@ -7,19 +7,18 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from clinsts.dedup.spans import restore_text, spans_by_note
+from clinsts.dedup.spans import read_spans, restore_text, spans_by_note
 from clinsts.errors import ClinstsError
 from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT
-from clinsts.pipelines.dedup.files import NOTES, SPANS
-from clinsts.pipelines.dedup.reading import open_output, read_spans
 from clinsts.pipelines.dedup.results import ORIGINAL_DIGEST, digest_texts, with_texts
+from clinsts.storage.deduplicated import NOTES, SPANS, Deduplicated
 from clinsts.storage.location import Location
 
 
 def restore(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
     """Writes the original notes behind `deduplicate`'s output to one Parquet file, and returns their number."""
-    source, target = Location.parse(folder), Location.parse(out)
-    summary, names = open_output(source)
+    output, target = Deduplicated.open(folder), Location.parse(out)
+    source, summary, names = output.folder, output.summary, output.parts
     added = [MARKED_TEXT, CHART_POSITION] if summary["format_version"] > 1 else []
     if str(target).startswith((f"{source / NOTES}/", f"{source / SPANS}/")):
         raise ClinstsError(f"{target} is among the files to restore from. Choose another --out.")

@@ -12,7 +12,8 @@ from clinsts.dedup.deduplicator import CondensedNote, condense_chart
 from clinsts.dedup.spans import ChartNote, Span, spans_by_note
 from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT
 from clinsts.pipelines.dedup.charts import Charts, without_bookkeeping
-from clinsts.pipelines.dedup.files import BAD_ROWS, NOTES, PASSED_THROUGH, SPANS, RunFiles
+from clinsts.pipelines.dedup.files import BAD_ROWS, PASSED_THROUGH, RunFiles
+from clinsts.storage.deduplicated import NOTES, SPANS
 from clinsts.storage.markers import Counts
 from clinsts.web.report import ReportData
 

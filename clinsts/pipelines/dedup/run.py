@@ -19,11 +19,12 @@ from clinsts.dedup.rules import Rules
 from clinsts.formats.columns import FILE, IN_ERROR, ROW, type_and_author_columns
 from clinsts.formats.notes import NoteOptions, NoteSource, open_notes
 from clinsts.pipelines.dedup import stages, templates
-from clinsts.pipelines.dedup.files import BAD_ROWS, FORMAT_VERSION, PASSED_THROUGH, RunFiles, count_buckets
+from clinsts.pipelines.dedup.files import BAD_ROWS, PASSED_THROUGH, RunFiles, count_buckets
 from clinsts.pipelines.dedup.partition import check_ids, partition
 from clinsts.pipelines.dedup.summary import Summary, write_summary
 from clinsts.pipelines.workers import Compute, Workers
 from clinsts.storage.buckets import Buckets
+from clinsts.storage.deduplicated import FORMAT_VERSION
 from clinsts.storage.location import public_name
 from clinsts.storage.markers import Counts, Markers
 from clinsts.storage.output import write_output

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from clinsts.dedup.spans import DROPPED, KEPT
-from clinsts.pipelines.dedup.files import FORMAT_VERSION, REPORT, SUMMARY, RunFiles
+from clinsts.pipelines.dedup.files import REPORT, RunFiles
 from clinsts.pipelines.dedup.results import REMOVED_BY, REPORT_PARTS, SPANS_OF
 from clinsts.pipelines.dedup.templates import commonest_templates
+from clinsts.storage.deduplicated import FORMAT_VERSION, SUMMARY
 from clinsts.storage.markers import Counts
 from clinsts.web.report import ReportData, render_report
 from clinsts.web.report.bucket import KINDS, REMOVED_KINDS
