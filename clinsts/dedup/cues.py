@@ -26,9 +26,10 @@ _FORMS = {
     "number": r"\d",
 }
 _PATTERNS = {name: re.compile(pattern) for name, pattern in _FORMS.items()}
+_DATE_WORDS = frozenset((*_MONTH.split("|"), "may", "ago"))
 _COMPOUND = re.compile(r"\b(?!re-)\w+-\w+ed\b")
 """An adjective such as "drug-induced"."""
-_SUBJECTS, _AUXILIARIES = ("he", "she", "patient", "pt"), ("has", "was")
+_SUBJECTS = ("he", "she", "patient", "pt")
 _VERB_WITHIN = 10
 _GIVEN = re.compile(
     r"(?:^|was |were |been |then |: )given|given(?:\W*$|[,;]| \d| (?:at|with|for|in|to|x|via|iv|po|and|by|per)\b)"
@@ -44,6 +45,7 @@ class Cues:
     def __init__(self, imperatives: frozenset[str], site_folder: Path | None = None) -> None:
         lists = read_lists("clinsts.dedup", "protected.txt", site_folder)
         self._past, self._not_past = lists.pop("past"), lists.pop("not past")
+        self._past_starts = frozenset(phrase.split()[0] for phrase in self._past)
         self._before_adjective = lists.pop("before adjective")
         self._openers = {name: lists.pop(name) for name in ("order", "request")}
         self._imperatives = imperatives | lists.pop("instruction")
@@ -65,9 +67,13 @@ class Cues:
             readings = (match for match in _READING.finditer(text) if match[1] not in self._no_measure)
             if self._measure.search(text) or any(readings):
                 found.add("reading")
-        elif _PATTERNS["dated"].search(text):
+        elif not _DATE_WORDS.isdisjoint(words) and _PATTERNS["dated"].search(text):
             found.add("dated")
-        if words and words[0] not in self._imperatives and self._tells_past(_words(_COMPOUND.sub("", text))):
+        if (
+            words
+            and words[0] not in self._imperatives
+            and self._tells_past(_words(_COMPOUND.sub("", text)) if "-" in text else words)
+        ):
             found.add("past")
         found.update(name for name, openers in self._openers.items() if words and words[0] in openers)
         if "given" in words and _GIVEN.search(text):
@@ -77,13 +83,12 @@ class Cues:
     def _tells_past(self, words: list[str]) -> bool:
         """Whether the first verb is in the past."""
         for before, word, after in zip(["", *words], words[:_VERB_WITHIN], [*words[1:], ""], strict=False):
-            if (before and word in self._present) or (
-                before in _SUBJECTS and stem_of(word).ending == "s" and word not in _AUXILIARIES
-            ):
+            ending = stem_of(word).ending
+            if (before and word in self._present) or (ending == "s" and before in _SUBJECTS):
                 return False
-            if (word in self._past and after not in self._not_past) or f"{word} {after}" in self._past:
+            if ending == "ed" and word not in self._not_past and before not in self._before_adjective:
                 return True
-            if stem_of(word).ending == "ed" and word not in self._not_past and before not in self._before_adjective:
+            if word in self._past_starts and after not in self._not_past and self._past & {word, f"{word} {after}"}:
                 return True
         return False
 

@@ -1,7 +1,6 @@
 """Which of a note's aligned units fold, and by which rule the others stay."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from itertools import takewhile
 
 from clinsts.dedup.alignment import Match
@@ -9,10 +8,11 @@ from clinsts.dedup.context import Context
 from clinsts.dedup.dropped import find_dropped
 from clinsts.dedup.judge import Pair, Verdict
 from clinsts.dedup.note import Note, Source
-from clinsts.dedup.protection import Protection
+from clinsts.dedup.protection import protection_of
 from clinsts.dedup.reasons import Reason
 from clinsts.dedup.returns import News, Returns, countermands, list_differs, was_countermanded
 from clinsts.dedup.rules import Rules
+from clinsts.dedup.setting import Setting
 from clinsts.dedup.spans import Level
 from clinsts.text.markup import has_markup, whole_elements
 from clinsts.text.outline import TOP
@@ -34,13 +34,14 @@ class Decisions:
         recent: Sequence[Note],
     ) -> None:
         self.note, self.base, self.matches = note, base, matches
+        self._has_markup = has_markup(note.record.text)
         self._returns, self._recent = returns, recent
-        self._protection = Protection(note, matches)
-        self._left_behind = cache(self._news_left_behind)
+        self._left_behind: dict[Note, News | None] = {}
         self.repeats = {
             unit: source for unit, match in matches.items() if (source := _source(note, unit, match, verdicts))
         }
         """Each unit that says what its counterpart does, with where that is written out."""
+        self._setting = Setting(note, self.repeats)
         self.kept: dict[int, Reason] = {}
         """The repeats that stay."""
         if self.repeats:
@@ -54,18 +55,18 @@ class Decisions:
         ]
 
     def _apply_rules(self, protects: bool) -> None:
-        kept, unchanged = self.kept, set(self.repeats)
+        kept = self.kept
         for unit in self.repeats:
             if reason := self._own_reason(unit, protects):
                 kept[unit] = reason
-        context = Context(self.note, self.matches, unchanged)
+        context = Context(self.note, self.matches, self.repeats)
         for unit in context.with_other_subject():
             kept.setdefault(unit, Reason.OTHER_SUBJECT)
-        for unit in sorted(unchanged):
+        for unit in self.repeats:
             if unit not in kept and context.follows_change(unit):
                 kept[unit] = Reason.AFTER_CHANGE
         self._keep_context(context)
-        self._keep_before_changes(unchanged)
+        self._keep_before_changes()
         self._keep_whole_lists()
         self._keep_context(context)
         self._keep_under_headings()
@@ -77,7 +78,7 @@ class Decisions:
             return Reason.OTHER_HEADING
         if not match.in_order:
             return Reason.MOVED
-        if has_markup(note.record.text) and not whole_elements(note.record.text, unit.lead, unit.end):
+        if self._has_markup and not whole_elements(note.record.text, unit.lead, unit.end):
             return Reason.MARKUP
         if self._list_returns(index):
             return Reason.RETURN
@@ -85,7 +86,7 @@ class Decisions:
             return None
         if index not in note.children and match.unit in match.note.whole_lists:
             return Reason.WHOLE_LIST  # That nothing is left under it is news.
-        reason = self._protection.reason(index) if protects else None
+        reason = protection_of(index, self._setting) if protects else None
         return reason or (Reason.RETURN if self._is_return(index) else None)
 
     def _since(self, earlier: Note) -> list[Note]:
@@ -93,8 +94,10 @@ class Decisions:
 
     def _is_return(self, unit: int) -> bool:
         note, match = self.note, self.matches[unit]
-        left_behind = self._left_behind(match.note)
-        if (match.note is self._recent[-1] and not left_behind) or self._protection.is_history(unit):
+        if match.note not in self._left_behind:
+            self._left_behind[match.note] = self._news_left_behind(match.note)
+        left_behind = self._left_behind[match.note]
+        if (match.note is self._recent[-1] and not left_behind) or self._setting.is_history(unit):
             return False
         if left_behind and was_countermanded(note, unit, left_behind, match.unit):
             return True
@@ -132,12 +135,12 @@ class Decisions:
                 for needed in context.needed_by(index):
                     self._keep(needed, Reason.CONTEXT)
 
-    def _keep_before_changes(self, unchanged: set[int]) -> None:
+    def _keep_before_changes(self) -> None:
         """Or the change would seem to continue an earlier survivor of its paragraph."""
         has_survivor = False
         for index, unit in enumerate(self.note.units):
             has_survivor = has_survivor and unit.runs_on
-            if has_survivor and index not in unchanged:
+            if has_survivor and index not in self.repeats:
                 self._keep(index - 1, Reason.BEFORE_CHANGE)
             has_survivor = has_survivor or (self._stays(index) and index not in self.note.children)
 

@@ -11,7 +11,7 @@ from clinsts.text.blocks import LABEL, MARKER
 from clinsts.text.markup import PlainText, with_plain_breaks
 
 KEY = (
-    "[[3 as in note 2]] stands for 3 sentences or items that continue unchanged from this place in note 2; "
+    "[[3 as note 2]] stands for 3 sentences or items that still hold, as written at this place in note 2; "
     "[[no longer listed: X]] names what the last such note had here and this one lacks."
 )
 _OPENING, _CLOSING = re.compile(r"\[(?=\[)"), re.compile(r"\](?=\]|$)")
@@ -89,7 +89,7 @@ class Window:
         spans = [repeat.span for repeat in run]
         positions = sorted({self._positions[span.source_note_id or ""] for span in spans})
         cited = f"note{'s' * (len(positions) > 1)} {', '.join(map(str, positions))}"
-        relation = "reworded from" if any(span.kind == Level.semantic for span in spans) else "as in"
+        relation = "reworded from" if any(span.kind == Level.semantic for span in spans) else "as"
         if run[0].label and len(run) > 1:
             labels = ", ".join(field.label for field in run)
             return Marker(run[0].start, run[-1].end, f"[[{labels} {relation} {cited}]]", spans)

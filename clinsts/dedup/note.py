@@ -1,8 +1,8 @@
 """A note of a chart, read into units."""
 
-from functools import cached_property
 from typing import NamedTuple
 
+from clinsts.dedup.lazy import lazy
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.dedup.wording import Wordings
 from clinsts.text.outline import LISTS, TOP
@@ -63,17 +63,17 @@ class Note:
             unit = self.children[unit][-1]
         return unit
 
-    @cached_property
+    @lazy
     def name_set(self) -> frozenset[str]:
         return frozenset(self.names)
 
-    @cached_property
+    @lazy
     def whole_lists(self) -> dict[int, str]:
         """The headings of the lists that fold whole or not at all, each with what it lists."""
         kinds = ((unit, self._list_kind(unit)) for unit in self.children if unit != TOP)
         return {unit: kind for unit, kind in kinds if kind}
 
-    @cached_property
+    @lazy
     def list_of(self) -> list[int]:
         """For each unit, the outermost whole list that it stands in, or TOP."""
         lists: list[int] = []

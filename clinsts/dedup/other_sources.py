@@ -19,13 +19,19 @@ def add_other_sources(note: Note, matches: dict[int, Match], others: Sequence[No
         for unit, match in align(note, other, rules, matches).items():
             if match.same_heading or match.comparison.fact:
                 matches.setdefault(unit, match)
-        for passage in _passages(note, other, matches):
-            matches.update((unit, Match(other, old, EXACT)) for unit, old in passage)
+        add_passages(note, matches, other)
+
+
+def add_passages(note: Note, matches: dict[int, Match], other: Note) -> None:
+    """A pasted report, or a history under a heading of another name."""
+    for passage in list(_passages(note, other, matches)):
+        matches.update((unit, Match(other, old, EXACT)) for unit, old in passage)
 
 
 def _passages(note: Note, other: Note, matches: dict[int, Match]) -> Iterator[list[tuple[int, int]]]:
     """The long runs of units that the two share, where neither's headings would change what they say."""
-    places = {name: old for old, name in enumerate(other.names)}
+    taken = {match.unit for match in matches.values() if match.note is other}
+    places = {name: old for old, name in enumerate(other.names) if old not in taken}
     run: list[tuple[int, int]] = []
     for unit, name in enumerate([*note.names, None]):
         old = places.get(name, TOP) if name is not None and unit not in matches else TOP

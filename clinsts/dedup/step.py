@@ -8,7 +8,7 @@ from clinsts.dedup.base import Kinds
 from clinsts.dedup.decisions import Decisions
 from clinsts.dedup.judge import Pair, Verdict
 from clinsts.dedup.note import Note
-from clinsts.dedup.other_sources import add_other_sources
+from clinsts.dedup.other_sources import add_other_sources, add_passages
 from clinsts.dedup.recording import Seen, to_spans
 from clinsts.dedup.returns import Returns
 from clinsts.dedup.rules import Rules
@@ -38,6 +38,8 @@ class State:
         base, others = self._kinds.add(note, since=note.position - _LONGEST_GAP)
         matches = align(note, base, self.rules) if base else {}
         add_other_sources(note, matches, others, self.rules)
+        if base:
+            add_passages(note, matches, base)
         return note, base, matches
 
 

@@ -1,8 +1,8 @@
 """The text of a unit, analysed when a decision first needs it, and once for a chart."""
 
 import re
-from functools import cached_property
 
+from clinsts.dedup.lazy import lazy
 from clinsts.dedup.meaning.claims import Claim
 from clinsts.dedup.meaning.spelling import with_generic_names
 from clinsts.dedup.meaning.topics import About
@@ -25,82 +25,82 @@ class Wording:
         self.key = text.lower() if is_row else exact_form(text)
         """Two wordings with one key are exact copies."""
 
-    @cached_property
+    @lazy
     def is_verbatim(self) -> bool:
         """Whether it can only be an exact copy: a row, a check box, or a very long unit."""
         return self._is_row or len(self.text) > _LONGEST_COMPARED or bool(_CHECKBOX.search(self.text))
 
-    @cached_property
+    @lazy
     def mentions(self) -> list[Mention]:
         return self._rules.lexicon.find(self.text)
 
-    @cached_property
+    @lazy
     def drugs(self) -> frozenset[str]:
         return frozenset(drug for mention in self.mentions for drug in mention.drug.ingredients)
 
-    @cached_property
+    @lazy
     def is_prescription(self) -> bool:
         return bool(self.mentions or DOSE.search(self.key))
 
-    @cached_property
+    @lazy
     def about(self) -> About:
         about = self._rules.topics.read(self._generic)
         if self.mentions:
             about.topic.difference_update(self._rules.topics.regimen)  # A drug by mouth is not about the mouth.
         return about
 
-    @cached_property
+    @lazy
     def side(self) -> str:
         """The side that it names, or ""."""
         return self.about.side if may_name_side(self.key) else ""
 
-    @cached_property
+    @lazy
     def head(self) -> str:
         """A problem's name without how it is going: "delirium" of "Delirium, resolving"."""
         return _QUALIFIER.split(self.key, maxsplit=1)[0]
 
-    @cached_property
+    @lazy
     def head_says_where(self) -> bool:
         """Unlike "ulcer" and "left eye", after which the rest of the line tells which problem it is."""
         return not (may_name_side(self.head) or self._rules.vocabulary.leaning.is_vague(self.head.split(), True))
 
-    @cached_property
+    @lazy
     def names_apart(self) -> list[str]:
         """The numbers and letters of its head, which tell "Wound 1" from "Wound 2" and "Twin A" from "Twin B"."""
         return _NAME_APART.findall(self.head)
 
-    @cached_property
+    @lazy
     def details(self) -> set[str]:
         """The words that carry facts, in no order."""
         return self._rules.topics.details(self._generic)
 
-    @cached_property
+    @lazy
     def claim(self) -> Claim:
         return self._rules.claims.read(self._rules.spellings.read(self.text, self.mentions))
 
-    @cached_property
+    @lazy
     def cues(self) -> frozenset[str]:
         """The lists of protected.txt that it touches, and what its form shows."""
         return self._rules.cues.find(self.key)
 
-    @cached_property
+    @lazy
     def refers_back(self) -> bool:
         return self._rules.vocabulary.leaning.refers_back(self.key.split())
 
-    @cached_property
+    @lazy
     def leans(self) -> bool:
         """Whether it takes its subject from the line above."""
         return self._rules.vocabulary.leaning.leans(self.key, in_paragraph=False)
 
-    @cached_property
+    @lazy
     def leans_in_paragraph(self) -> bool:
         return self._rules.vocabulary.leaning.leans(self.key, in_paragraph=True)
 
-    @cached_property
+    @lazy
     def sets_scene(self) -> bool:
         return self._rules.vocabulary.leaning.sets_scene(self.key.split(maxsplit=4))
 
-    @cached_property
+    @lazy
     def _generic(self) -> str:
         return with_generic_names(self.text, self.mentions)[0] if self.mentions else self.text
 

@@ -92,9 +92,7 @@ def read_chart(
     zone = ZoneInfo(reading["time_zone"]) if reading["time_zone"] else UTC
     rows = output.read_patient(patient_id)
     if rows is None:
-        raise ClinstsError(
-            f"{output.folder} has no notes of patient {patient_id}. Give a value of patient_id."
-        )
+        raise ClinstsError(f"{output.folder} has no notes of patient {patient_id}. Give a value of patient_id.")
     notes, spans = rows.notes, read_spans(rows.spans)
     if summary["format_version"] == 1:
         log.warning("This output has format 1, which does not name dropped items. Deduplicate again to have them.")

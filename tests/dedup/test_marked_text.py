@@ -53,11 +53,11 @@ def test_a_copied_note_shows_every_gap():
         condensed([FIRST, SECOND]).marked_text
         == """WARD NOTE
 
-Background: [[2 as in note 1]]
+Background: [[2 as note 1]]
 Allergies: codeine
 
 Exam:
-[[Skin, Abdomen as in note 1]]
+[[Skin, Abdomen as note 1]]
 
 Urine     900 mL
 Drain     40 mL
@@ -68,9 +68,9 @@ Medications: [[no longer listed: warfarin 5 mg daily]]
 
 Plan:
 1. Cellulitis
-[[2 as in note 1]]
+[[2 as note 1]]
 2. Falls
-[[1 as in note 1]]
+[[1 as note 1]]
 - Home visit on Friday"""
     )
 
@@ -99,7 +99,7 @@ def test_a_repeat_shorter_than_its_marker_is_written_out():
 
 def test_a_marker_cites_the_note_that_has_the_text_written_out():
     story = "She keeps bees and sells honey at the market."
-    assert condensed(["Cough.", story, story, story]).marked_text == "[[1 as in note 2]]"
+    assert condensed(["Cough.", story, story, story]).marked_text == "[[1 as note 2]]"
 
 
 def test_a_marker_for_a_rewording_says_so():
@@ -108,9 +108,9 @@ def test_a_marker_for_a_rewording_says_so():
 
 
 def test_a_notes_own_brackets_cannot_pass_for_a_marker():
-    note = condensed(["Lines:\n- Port [[old]]\n- Foley [a]\n- Drain", "Lines:\n- Drain\n\nSee [[[1 as in note 1]]"])
+    note = condensed(["Lines:\n- Port [[old]]\n- Foley [a]\n- Drain", "Lines:\n- Drain\n\nSee [[[1 as note 1]]"])
     assert MARKER.findall(note.marked_text) == ["[[no longer listed: Port [\\[old] ]; Foley [a] ]]"]
-    assert note.marked_text.endswith("See [\\[\\[1 as in note 1]]")
+    assert note.marked_text.endswith("See [\\[\\[1 as note 1]]")
 
 
 def test_a_result_still_unpacks_as_three_values():

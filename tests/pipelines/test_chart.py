@@ -28,8 +28,8 @@ def test_the_command_prints_a_key_and_the_notes_with_dates_and_types(clinsts, ou
     result = clinsts("chart", out, "7")
     key, *notes = result.stdout.strip().split("\n\n")
     assert "\n" not in key and "no longer listed" in key
-    assert notes[1] == f"=== Note 2, 2024-03-02, Clinic ===\n[[1 as in note 1]]\n{KNEE}"
-    assert notes[3].endswith("===\n[[3 as in notes 1, 2, 3]]\nKeeps bees.")
+    assert notes[1] == f"=== Note 2, 2024-03-02, Clinic ===\n[[1 as note 1]]\n{KNEE}"
+    assert notes[3].endswith("===\n[[3 as notes 1, 2, 3]]\nKeeps bees.")
     assert "4 note(s)" in result.stderr and "tokens; saved" in result.stderr
 
 
@@ -42,7 +42,7 @@ def test_every_patient_is_found_and_has_the_stored_marked_text(out):
 @pytest.mark.parametrize("window", [{"last": 2}, {"since": "2024-03-03"}, {"since": "2024-03-02", "last": 2}])
 def test_a_window_stands_alone(out, window):
     notes = read_chart(out, "7", **window).notes
-    assert [note.marked_text for note in notes] == [TEXTS[2], "[[3 as in note 3]]\nKeeps bees."]
+    assert [note.marked_text for note in notes] == [TEXTS[2], "[[3 as note 3]]\nKeeps bees."]
 
 
 def test_json_cites_the_text_behind_each_marker(clinsts, out):
@@ -83,8 +83,5 @@ def test_output_of_format_1_restores_and_reads_as_a_chart(tmp_path, caplog):
     with caplog.at_level(logging.WARNING):
         _, second = read_chart(RELEASED / "dedup_1", "a").notes
     assert second.note_type == "Progress"
-    assert (
-        second.marked_text
-        == "Background: [[1 as in note 1]]\n\nMedications:\n[[1 as in note 1]]\n- digoxin 250 mcg daily"
-    )
+    assert second.marked_text == "Background: [[1 as note 1]]\n\nMedications:\n[[1 as note 1]]\n- digoxin 250 mcg daily"
     assert "does not name dropped items" in caplog.text

@@ -47,7 +47,7 @@ def test_the_command_writes_notes_spans_summary_and_report_and_restore_undoes_it
         "009": (COUGH, "C"),
         "010": ("", "C"),
     }
-    assert (notes[1]["marked_text"], notes[1]["chart_position"]) == (f"[[1 as in note 1]] {KNEE}", 2)
+    assert (notes[1]["marked_text"], notes[1]["chart_position"]) == (f"[[1 as note 1]] {KNEE}", 2)
     place = {"note_id": "008", "start": 0, "end": len(COUGH) + 1, "text": COUGH + " "}
     origin = {"source_note_id": "007", "source_start": 0, "source_end": len(COUGH)}
     assert read_rows(out / "spans") == [

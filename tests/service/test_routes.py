@@ -63,7 +63,7 @@ def test_dedup_takes_plain_texts_and_heeds_errors_and_protection(client):
     def last(*notes, **options):
         return client.ask("/dedup", notes=notes, **options)["notes"][-1]
 
-    assert last(COUGH, COUGH) == {"note_id": "1", "text": "", "marked_text": "[[1 as in note 1]]"}
+    assert last(COUGH, COUGH) == {"note_id": "1", "text": "", "marked_text": "[[1 as note 1]]"}
     assert last({"text": COUGH, "in_error": True}, {"text": COUGH, "note_id": 7}) == {
         "note_id": "7",
         "text": COUGH,

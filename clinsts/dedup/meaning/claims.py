@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from clinsts.dedup.lazy import lazy
 from clinsts.dedup.meaning.echoes import echo
 from clinsts.dedup.meaning.grammar import Grammar, Polarity
 from clinsts.dedup.meaning.shorthand import spell_out
@@ -80,36 +80,36 @@ class Claim:
         self.words = spelling.words
         self._reader = reader
 
-    @cached_property
+    @lazy
     def numbers(self) -> list[str]:
         """A part of `ordered` that is quick to find."""
         return [word for word in self.words if word[0].isdigit() and word != "1st"]
 
-    @cached_property
+    @lazy
     def polarities(self) -> list[Polarity]:
         return self._reader.grammar.polarities(self.words)
 
-    @cached_property
+    @lazy
     def plain(self) -> Tokens:
         return tuple(self._reader.grammar.plain_words(self.words, self.polarities))
 
-    @cached_property
+    @lazy
     def tenses(self) -> frozenset[str]:
         return self._reader.grammar.tenses(self.words)
 
-    @cached_property
+    @lazy
     def has_negation(self) -> bool:
         return self._reader.grammar.has_negation(self.words)
 
-    @cached_property
+    @lazy
     def terms(self) -> tuple[Term, ...]:
         return tuple(self._reader.terms.read(self.spelling, self.polarities))
 
-    @cached_property
+    @lazy
     def ordered(self) -> Ordered:
         return self._reader.ordered(self.spelling, self.terms)
 
-    @cached_property
+    @lazy
     def stems(self) -> Counter[str]:
         return Counter(term.stem for term in self.terms)
 
