@@ -17,7 +17,6 @@ from clinsts.text.outline import TOP
 _NEAR_COPY = 0.6
 """The overlap of topics from which a difference is a change of the unit, and not another unit."""
 _COMPARED_FROM = {Level.exact: 0.5, Level.equivalent: 0.5, Level.semantic: 0.3}
-_LONGEST_PROBLEM = 40
 _RANKS = {Level.equivalent: 0, Level.semantic: 1, None: 2}
 
 
@@ -136,15 +135,13 @@ def _is_same_heading(note: Note, unit: int, match: Match) -> bool:
 
 def _is_one_problem(before: Wording, now: Wording) -> bool:
     """Whether two problems are one but for how it is going: "Delirium, hyperactive" and "Delirium, resolving"."""
-    if before.about.side != now.about.side or before.names_apart != now.names_apart or before.sets_scene:
+    if before.head != now.head or before.about.side != now.about.side or before.sets_scene:
         return False
     if ("not" in before.details) != ("not" in now.details) or before.about.halts != now.about.halts:
         return False
-    if any(mention.start < len(wording.head) for wording in (before, now) for mention in wording.mentions):
-        return False
+    if any(mention.start < len(now.head) for mention in now.mentions):
+        return False  # What stands under a drug depends on its dose.
     old, new = before.about.topic, now.about.topic
-    if before.head != now.head:
-        return bool(old) and old == new and max(len(before.head), len(now.head)) <= _LONGEST_PROBLEM
     return old <= new or new <= old or now.head_says_where
 
 

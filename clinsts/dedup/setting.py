@@ -62,11 +62,10 @@ class Setting:
         paragraph = self._read_paragraph(unit)
         if paragraph.repeats > 1 and paragraph.anchor is not None and paragraph.anchor <= unit:
             return True
-        has_several = paragraph.repeats >= _SEVERAL
+        has_several, is_whole = paragraph.repeats >= _SEVERAL, paragraph.repeats == paragraph.units
         if "narrative heading" in self.above(unit):
-            return has_several or (paragraph.repeats == paragraph.units and paragraph.characters >= _SHORT_STORY)
-        is_mostly_copied = has_several and 4 * paragraph.repeats >= 3 * paragraph.units
-        return is_mostly_copied and paragraph.characters >= _LONG_STORY and not paragraph.has_act
+            return has_several or (is_whole and paragraph.characters >= _SHORT_STORY)
+        return has_several and is_whole and paragraph.characters >= _LONG_STORY and not paragraph.has_act
 
     def is_in_copied_plan(self, unit: int) -> bool:
         """Whether a unit is one of several that were carried forward under a problem."""

@@ -14,7 +14,6 @@ from clinsts.text.units import DOSE
 
 _LONGEST_COMPARED = 1000
 _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
-_NAME_APART = re.compile(r"\d+|(?<= )(?:[a-z]|upper|lower|o[ds])\b")
 _QUALIFIER = re.compile(r"[,;(:]| (?:-|with|w/|on|due to|from|2/2|secondary to|s/p|in the setting of) ")
 
 
@@ -63,11 +62,6 @@ class Wording:
     def head_says_where(self) -> bool:
         """Unlike "ulcer" and "left eye", after which the rest of the line tells which problem it is."""
         return not (may_name_side(self.head) or self._rules.vocabulary.leaning.is_vague(self.head.split(), True))
-
-    @lazy
-    def names_apart(self) -> list[str]:
-        """The numbers and letters of its head, which tell "Wound 1" from "Wound 2" and "Twin A" from "Twin B"."""
-        return _NAME_APART.findall(self.head)
 
     @lazy
     def details(self) -> set[str]:

@@ -36,7 +36,10 @@ REMOVED = [
     ("other_source", typed(("Intake", f"Social history:\n{HOME}"), ("Consult", f"Social history:\n{HOME}")), HOME),
     (
         "other_source",
-        [f"ULTRASOUND\nFINDINGS:\n{REPORT}", f"Imaging:\nDone on arrival.\n{REPORT}\nPlan:\nRest"],
+        typed(
+            ("Radiology", f"ULTRASOUND\nFINDINGS:\n{REPORT}"),
+            ("Ward", f"Imaging:\nDone on arrival.\n{REPORT}\nPlan:\nRest"),
+        ),
         "bile",
     ),
     ("empty_heading", twice(f"Social history:\n{HOME}"), "Social history"),
