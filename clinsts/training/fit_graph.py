@@ -22,6 +22,9 @@ from clinsts.training.workers import Workers
 
 _RIDGE = 1.0  # on the regression, against the summed squared error
 _WEIGHT_DECAY = 0.01  # on the convolutions, which have far more parameters than there are pairs
+# The regression starts at its optimum, and dropout cannot move the cosine of a drug with itself. So the weights that
+# only such pairs use have a first gradient of rounding error, which Adam's default of 1e-8 would make a whole step.
+_REGRESSION_EPSILON = 1e-4
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class GraphFit:
             "pairs": digest([self.data.labelled, self.data.gold, self.data.target, self.pseudo]),
             "gamma": self.gamma,
             "seed": self.seed,
+            "epsilon": _REGRESSION_EPSILON,
         }
 
 
@@ -80,8 +84,8 @@ def fit_graph(
     parallel = workers.parallel(network.to(workers.device).train())
     groups = [
         {"params": network.convolutions.parameters(), "weight_decay": _WEIGHT_DECAY},
-        {"params": [network.regression.weight], "weight_decay": 2 * ridge},
-        {"params": [network.regression.bias]},
+        {"params": [network.regression.weight], "weight_decay": 2 * ridge, "eps": _REGRESSION_EPSILON},
+        {"params": [network.regression.bias], "eps": _REGRESSION_EPSILON},
     ]
     optimizer = torch.optim.Adam(groups, settings.learning_rate)
     with Progress(folder, settings.steps, 0, workers) as progress:

@@ -42,9 +42,9 @@ def test_two_workers_match_one_on_uneven_shards(make_job, ray_cluster, alone, tm
         scores.append(pipeline.scores(last, plan.data.holdout))
     assert len(list((tmp_path / "two").glob("graph-*"))) == 2  # the two workers' stages were read, not redone
     one, two = scores
-    assert np.ptp(one.text) > 0.02  # ten times the tolerance, or any two models would agree
-    assert two.text == pytest.approx(one.text, abs=0.002)
-    assert [d.score for d in two.drugs if d] == pytest.approx([d.score for d in one.drugs if d], abs=0.002)
+    assert np.ptp(one.text) > 0.02  # far above the tolerance, or any two models would agree
+    assert two.text == pytest.approx(one.text, abs=0.0002)
+    assert [d.score for d in two.drugs if d] == pytest.approx([d.score for d in one.drugs if d], abs=0.0002)
 
 
 @pytest.mark.slow
