@@ -1,6 +1,7 @@
 """A sentence in standard spelling, with generic names for its drugs."""
 
 import re
+from bisect import bisect_left
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosi
 _SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
 _SUBJECTS = (("the", "patient"), ("patient",), ("he",), ("she",))
 _ALSO_WORDS = frozenset(("post", "pre", "re", "mid", "over", "under", "extra"))
+_HYPHENATED = re.compile(rf"(?=((?:{'|'.join(sorted(word[1:] for word in _ALSO_WORDS))})-\w+))")
+"""Such a word and what its hyphen joins it to, less the first letter, which may be a capital."""
 _SIDE_LETTERS = frozenset(spelling for spelling in LATERALITY if len(spelling) == 1)
 
 
@@ -69,14 +72,21 @@ class SpellingReader:
 
     def _join_prefixes(self, words: list[str], sentence: str) -> list[str]:
         """Writes "post-traumatic" as "posttraumatic", but leaves "post surgery" and "pre-July"."""
-        joined = words[:1]
+        joined, hyphenated = words[:1], sorted(_HYPHENATED.findall(sentence))
         for before, word in pairwise(words):
-            is_prefix = before in self._prefixes and (before not in _ALSO_WORDS or f"{before[1:]}-{word}" in sentence)
+            is_prefix = before in self._prefixes and (
+                before not in _ALSO_WORDS or _begins_any(f"{before[1:]}-{word}", hyphenated)
+            )
             if is_prefix and word.isalpha():
                 joined[-1] += word
             else:
                 joined.append(word)
         return joined
+
+
+def _begins_any(beginning: str, ordered: list[str]) -> bool:
+    index = bisect_left(ordered, beginning)
+    return index < len(ordered) and ordered[index].startswith(beginning)
 
 
 def _spell_sides(words: list[str]) -> None:
@@ -111,6 +121,7 @@ def with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, fro
     pieces: list[str] = []
     brands, position = set(), 0
     names: dict[tuple[str, ...], str] = {}
+    is_about_product = bool(_ABOUT_THE_PRODUCT.search(sentence))
     for mention in mentions:
         name, gap = sentence[mention.start : mention.end].lower(), sentence[position : mention.start]
         generic = mention.drug.same_as or sentence[mention.start : mention.end]
@@ -118,7 +129,7 @@ def with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, fro
         if pieces and gap.strip() in ("(", "[") and pieces[-1].lower() == generic.lower():
             pieces += [gap, ""]  # "atorvastatin (Lipitor)" names one drug.
             continue
-        if names.setdefault(mention.drug.ingredients, name) != name or _ABOUT_THE_PRODUCT.search(sentence):
+        if names.setdefault(mention.drug.ingredients, name) != name or is_about_product:
             # In "from Synthroid to levothyroxine" the name is the fact, and so is its place.
             written = (sentence[other.start : other.end].lower() for other in mentions)
             return sentence, frozenset((str(place), name) for place, name in enumerate(written))
