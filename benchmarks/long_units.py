@@ -21,12 +21,12 @@ LINES = {
 
 def main(drugs=5000):
     deduplicator = Deduplicator("equivalent", ontology="starter")
-    lexicon, wordings = deduplicator.rules.lexicon, deduplicator.rules.wordings
+    lexicon, spellings = deduplicator.rules.lexicon, deduplicator.rules.spellings
     names = [name for name, drug in deduplicator.ontology.names().items() if drug.kind == "ingredient"]
     steps = {
         "`Lexicon.find`": lexicon.find,
         "`Extractor`": Extractor(lexicon).extract,
-        "Standard wording": lambda line: wordings.read(line, lexicon.find(line)),
+        "Standard spelling": lambda line: spellings.read(line, lexicon.find(line)),
         "`Deduplicator`": lambda line: deduplicator.deduplicate([line, f"Start {line}"]),
     }
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from clinsts.dedup.comparison import EQUIVALENT, EXACT, Comparison, compare
+from clinsts.dedup.judge import Pair
 from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.near_copies import NearCopies
 from clinsts.dedup.note import Note
@@ -29,6 +30,11 @@ class Match:
     comparison: Comparison
     same_heading: bool = True
     in_order: bool = True
+
+    @property
+    def pair(self) -> Pair | None:
+        """The rewording for the models, unless the unit stays whatever they say."""
+        return self.comparison.pair if self.same_heading and self.in_order else None
 
 
 def align(note: Note, earlier: Note, rules: Rules, settled: dict[int, Match] | None = None) -> dict[int, Match]:

@@ -10,7 +10,7 @@ from clinsts.dedup.judge import Pair, Verdict
 from clinsts.dedup.note import Note, Source
 from clinsts.dedup.protection import protection_of
 from clinsts.dedup.reasons import Reason
-from clinsts.dedup.returns import News, Returns, countermands, list_differs, was_countermanded
+from clinsts.dedup.returns import News, Returns, countermands, was_countermanded
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.setting import Setting
 from clinsts.dedup.spans import Level
@@ -104,7 +104,7 @@ class Decisions:
         return self._returns.is_return(note, unit, self._since(match.note))
 
     def _list_returns(self, heading: int) -> bool:
-        return heading in self.note.whole_lists and list_differs(
+        return heading in self.note.whole_lists and self._returns.list_returns(
             self.note, heading, self._since(self.matches[heading].note)
         )
 
@@ -175,16 +175,15 @@ class Decisions:
 
 def _source(note: Note, unit: int, match: Match, verdicts: Mapping[Pair, Verdict]) -> Source | None:
     """None unless the unit says the same as its counterpart."""
-    level, pair, _ = match.comparison
+    level = match.comparison.level
     if level is None:
         return None
     source = match.note.source(match.unit)
     if source.note.names[source.unit] == note.names[unit]:
         return Source(source.note, source.unit)
-    if pair is None:
+    if level is not Level.semantic:
         return source._replace(level=max(level, source.level, key=_LEVELS.index))
     # The rewording of a rewording could drift from the text that is written out.
-    verdict = verdicts[pair]
-    return (
-        Source(source.note, source.unit, level, verdict.score) if verdict.same and source.level is not level else None
-    )
+    if match.pair is None or source.level is Level.semantic or not verdicts[match.pair].same:
+        return None
+    return Source(source.note, source.unit, level, verdicts[match.pair].score)

@@ -119,11 +119,24 @@ class Returns:
 
     def __init__(self) -> None:
         self._news: dict[int, News] = {}
+        self._lists: dict[int, dict[str, set[str]]] = {}
 
     def is_return(self, note: Note, unit: int, since: Sequence[Note]) -> bool:
         """`since` are the notes between the one that the unit repeats and its own."""
         repeat = _Statement.of(note, unit)
         return any(self._news_of(later).overtakes(repeat, TOP) for later in since)
+
+    def list_returns(self, note: Note, heading: int, since: Sequence[Note]) -> bool:
+        """Whether one of those notes had such a list, without one of this one's entries."""
+        kind, entries = note.whole_lists[heading], _entries(note, heading)
+        return any(not entries <= self._lists_of(later).get(kind, entries) for later in since)
+
+    def _lists_of(self, note: Note) -> dict[str, set[str]]:
+        if note.position not in self._lists:
+            lists = self._lists[note.position] = {}
+            for heading, kind in note.whole_lists.items():
+                lists.setdefault(kind, set()).update(_entries(note, heading))
+        return self._lists[note.position]
 
     def _news_of(self, note: Note) -> News:
         if note.position not in self._news:
@@ -140,13 +153,6 @@ def countermands(note: Note, unit: int) -> bool:
 def was_countermanded(note: Note, unit: int, dropped: News, old: int) -> bool:
     """Whether a unit that the note dropped had changed this one: "Continue digoxin. Addendum: stop digoxin."."""
     return dropped.overtakes(_Statement.of(note, unit), old)
-
-
-def list_differs(note: Note, heading: int, since: Sequence[Note]) -> bool:
-    """Whether a note in between had such a list with other entries."""
-    kind, entries = note.whole_lists[heading], _entries(note, heading)
-    lists = ((later, other) for later in since for other, listed in later.whole_lists.items() if listed == kind)
-    return any(not entries <= _entries(later, other) for later, other in lists)
 
 
 def _entries(note: Note, heading: int) -> set[str]:

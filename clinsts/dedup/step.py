@@ -66,4 +66,4 @@ def rewordings(notes: Sequence[ChartNote], rules: Rules) -> list[Pair]:
 def _pairs(state: State, notes: Sequence[ChartNote]) -> Iterator[Pair]:
     for record in notes:
         _, _, matches = state.read(record)
-        yield from (match.comparison.pair for match in matches.values() if match.comparison.pair)
+        yield from (match.pair for match in matches.values() if match.pair)
