@@ -103,7 +103,8 @@ class _Siblings:
         if comparison.level or (note.is_field(unit) and earlier.is_field(old)):
             return comparison
         if before.drugs and now.drugs:
-            return comparison if before.drugs <= now.drugs else None  # Else a drug would go unnamed.
+            # A sentence that lost a drug is dropped, so that the drug is named. A list on one line names its items.
+            return comparison if before.drugs <= now.drugs or note.list_of[unit] != TOP else None
         is_near = overlap >= _NEAR_COPY and (now.about.topic or before.is_prescription)
         return comparison if is_near else None
 

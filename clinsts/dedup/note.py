@@ -30,6 +30,7 @@ class Note:
         self.record, self.position, self.vocabulary = note, position, vocabulary
         self.in_error = note.in_error or vocabulary.retracts(note.text)
         self.units = split_units(note.text, vocabulary)
+        self.wording_of = wordings.of
         self.wordings = [wordings.of(unit.text, unit.is_row) for unit in self.units]
         self.children: dict[int, list[int]] = {TOP: []}
         for index, unit in enumerate(self.units):
@@ -84,9 +85,8 @@ class Note:
 
     def _list_kind(self, heading: int) -> str:
         unit, children = self.units[heading], self.children[heading]
-        if not unit.section and sum(len(self.names[child]) for child in children if not self.units[child].is_item) > (
-            _LONGEST_ENTRY * len(children)
-        ):
+        lines = [self.names[child] for child in children if not self.units[child].is_item]
+        if not unit.section and sum(len(line) for line in lines if ";" not in line) > _LONGEST_ENTRY * len(children):
             return ""  # Prose under a heading such as "Medication teaching".
         if unit.role == "medications":
             return self.names[heading]
@@ -97,8 +97,8 @@ class Note:
             has_plans = any(self._has_lines_under(child) for child in children if not self.units[child].is_heading)
             return "" if has_plans else self.names[heading]
         if (unit.is_row or (unit.is_heading and not unit.is_label)) and not unit.role and not self.in_plan(heading):
-            lines = [child for child in children if not self.units[child].runs_on]
-            if len(lines) > 1 and all(self.wordings[line].is_prescription for line in lines):
+            entries = [child for child in children if not self.units[child].runs_on]
+            if len(entries) > 1 and all(self.wordings[entry].is_prescription for entry in entries):
                 return self.names[heading]
         return ""
 

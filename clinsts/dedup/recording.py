@@ -69,19 +69,15 @@ def _why_unaligned(decisions: Decisions, index: int) -> Reason:
 
 
 def _dropped(decisions: Decisions, spans: list[Span]) -> Iterator[Span]:
-    note, base = decisions.note, decisions.base
-    assert base is not None
+    note = decisions.note
     removed, next_removed = [span for span in spans if span.removed], 0
-    for after, old in sorted(decisions.dropped):
-        at = 0 if after == TOP else note.units[after].end
+    for dropped in sorted(decisions.dropped, key=lambda dropped: dropped.after):
+        at = 0 if dropped.after == TOP else note.units[dropped.after].end
         while next_removed < len(removed) and removed[next_removed].end <= at:
             next_removed += 1
         if next_removed < len(removed) and removed[next_removed].start < at:
             at = removed[next_removed].end  # Spans never overlap.
-        source = base.source(old)
-        first = source.note.units[source.unit - source.note.is_field(source.unit)]
-        place = (source.note.record.note_id, first.lead, source.note.units[source.unit].end)
-        yield Span(note.record.note_id, at, at, "", DROPPED, False, None, *place, Reason.NO_LONGER_LISTED.value)
+        yield Span(note.record.note_id, at, at, "", DROPPED, False, None, *dropped[1:], Reason.NO_LONGER_LISTED.value)
 
 
 def _is_heading(note: Note, index: int) -> bool:

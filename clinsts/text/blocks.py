@@ -9,7 +9,7 @@ from clinsts.text.vocabulary import Vocabulary
 
 _FULL_LINE = range(50, 131)
 """Lengths at which a line without a full stop was probably wrapped."""
-_LONGEST_LEAD_IN = 16
+_LONGEST_LEAD_IN = 22
 """A line as short as "Not taking" heads the drugs below it."""
 
 LABEL = re.compile(
@@ -173,6 +173,8 @@ def _reads_as_wrapped(block: Block, above: str, line: Block, below: str, is_full
     if above[-1] in ".!":
         return is_full or below[0].islower() or above.rsplit(maxsplit=1)[-1][:-1].lower() in vocabulary.prefixes
     if _DATED_LINE.match(below) or (_DOSE_LINE.match(below) and _DOSE_LINE.match(above.lstrip("-•* "))):
+        return False
+    if len(above) < _LONGEST_LEAD_IN and not block.marker and (line.indent > block.indent or _DOSE_LINE.match(below)):
         return False
     if below[0].islower():
         # Where lines start in lower case anyway, that tells nothing.

@@ -1,14 +1,27 @@
 """Finds the line breaks of a note that was exported with two spaces in place of each."""
 
 import re
+from typing import NamedTuple
 
 from clinsts.text.blocks import LABEL, MARKER
+from clinsts.text.tokens import WORD
 from clinsts.text.vocabulary import Vocabulary
 
 _GAP = re.compile(r"(?<=\S) {2,}(?=\S)")
 _GAP_WITHIN_SENTENCE = re.compile(r"[^\s.!?] {2,}\S|\S {4,}\S")
 _LONG_LINE = re.compile(r"[^\n]{300,}")
-_LONGEST_CELL = 36
+_LINE_BREAK, _BLANK_LINE = 2, 4
+_LONGEST_CELL, _LONGEST_VALUE = 36, 11
+
+
+class _Gap(NamedTuple):
+    width: int
+    first: str
+    """The first part of its line."""
+    before: str
+    after: str
+    is_near_columns: bool
+    """A gap beside it is neither a line break nor a blank line."""
 
 
 def unflatten(text: str, vocabulary: Vocabulary) -> str:
@@ -23,35 +36,42 @@ def unflatten(text: str, vocabulary: Vocabulary) -> str:
 def _unflatten_line(line: str, vocabulary: Vocabulary) -> str:
     if not _GAP_WITHIN_SENTENCE.search(line):
         return line  # A typist's two spaces after each full stop.
-    parts = _GAP.split(line)
+    parts, widths = _GAP.split(line), list(map(len, _GAP.findall(line)))
     pieces, first = [parts[0]], parts[0].lstrip()
-    for gap, before, after in zip(_GAP.findall(line), parts, parts[1:], strict=False):
-        spacing = _spacing(len(gap), first, before.lstrip(), after, vocabulary)
-        if "\n" in spacing:
-            first = after
-        pieces += [spacing, after]
+    for index, width in enumerate(widths):
+        is_near_columns = not {_LINE_BREAK, _BLANK_LINE}.issuperset(widths[max(0, index - 2) : index + 3])
+        gap = _Gap(width, first, parts[index].lstrip(), parts[index + 1], is_near_columns)
+        if _is_between_cells(gap, vocabulary):
+            pieces += [" " * width, gap.after]
+        else:
+            is_blank = width == _BLANK_LINE and not _is_indented(gap)
+            pieces += [" \n \n" if is_blank else " \n".ljust(width), gap.after]
+            first = gap.after
     return "".join(pieces)
 
 
-def _spacing(width: int, first: str, before: str, after: str, vocabulary: Vocabulary) -> str:
-    """What a gap stood for: a line break, an indented one, a blank line, or the space between two cells."""
-    if _is_between_cells(width, first, before, after, vocabulary):
-        return " " * width
-    is_nested = MARKER.match(after) and (first[0] in "-•*·" or not after[0].isalnum()) and after[0] != "#"
-    return " \n" * 2 + " " * (width - 4) if width == 4 and not is_nested else " \n" + " " * (width - 2)
+def _is_indented(gap: _Gap) -> bool:
+    """Four spaces are also a line break and an indent of two, as before a nested item."""
+    if MARKER.match(gap.after):
+        return gap.after[0] != "#" and (gap.first[0] in "-•*·" or not gap.after[0].isalnum())
+    return gap.after[0].islower() and gap.after[-1] not in ".:" and gap.before[-1] != "."
 
 
-def _is_between_cells(width: int, first: str, before: str, after: str, vocabulary: Vocabulary) -> bool:
+def _is_between_cells(gap: _Gap, vocabulary: Vocabulary) -> bool:
+    width, first, before, after, is_near_columns = gap
     if before[-1] == "." and before[:-1].isdigit():
         return len(before) <= 3  # The number of a list item.
     if before[-1] in ".!?" or after[-1] == ":" or vocabulary.section(after) or vocabulary.section(before):
         return False
-    if (marker := MARKER.match(after)) and marker.lastgroup != "signed" and not after[-1].isdigit():
+    if (marker := MARKER.match(after)) and marker.lastgroup != "signed" and WORD.search(after):
         return False
     if max(len(before), len(after)) > _LONGEST_CELL:
         return False
-    if width == 2:
+    is_value = after[0].isdigit() and len(after) <= _LONGEST_VALUE
+    if width == _LINE_BREAK:
         # The widest name in a table leaves only two spaces before its value.
-        return before == first and before[-1].isalpha() and after[0].isdigit() and len(after) < 12
-    is_line = LABEL.match(after) or after[-1] == "." or (after.isupper() and len(after) > 4)
-    return before[-1] != ":" and not (width == 4 and is_line)
+        return is_value and before == first and before[-1].isalpha()
+    if width == _BLANK_LINE:
+        is_line = LABEL.match(after) or after[-1] == "." or (after.isupper() and len(after) > 4)
+        return before[-1] != ":" and not is_line and (is_near_columns or is_value)
+    return before[-1] != ":"

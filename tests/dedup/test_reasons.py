@@ -138,6 +138,21 @@ def test_a_dropped_item_is_an_empty_span_that_points_to_where_it_is_written_out(
     assert whole[span.source_start : span.source_end] == "- warfarin 5 mg daily"
 
 
+@pytest.mark.parametrize(
+    ("template", "item"),
+    [
+        ("Medications: aspirin 81 mg daily; {}senna at night", "warfarin 2,5 mg (Mon; Fri); "),
+        ("Medications:\naspirin 81 mg daily, {}senna at night", "warfarin 5 mg daily, "),
+        ("Safety: low bed, {}night light, floor mat", "chair alarm, "),
+        ("A/P:\n# Gout\nLow-purine diet.\n{}# Asthma\nInhaler technique is good.", "# Anemia\n"),
+    ],
+)
+def test_an_item_of_a_list_on_one_line_or_a_problem_is_dropped(template, item):
+    earlier = template.format(item)
+    (span,) = (span for span in decide([earlier, template.format("")]) if span.kind == "dropped")
+    assert earlier[span.source_start : span.source_end] == item.rstrip(";, \n")
+
+
 def test_a_section_that_is_written_anew_drops_nothing():
     assert decide(["Events:\n- Fell in the shower", "Events:\n- Ate a full breakfast"]) == []
 
