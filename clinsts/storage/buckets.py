@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from clinsts.storage.location import Location
+from clinsts.storage.markers import Stage
 
 BUCKET = "_clinsts_bucket"
 """The column that says which bucket a row goes to."""
@@ -51,6 +52,12 @@ class Buckets:
 
     def regroup(self, group: int) -> None:
         BucketWriter(self.folder, self.count, group).write_all(_gather(self.folder / "groups" / str(group)))
+
+    def finish(self, name: str, stage: Stage) -> None:
+        """Regroups every group, as a stage, once all writers have finished."""
+        if self.groups:
+            stage(f"regroup {name}", self.regroup, self.groups)
+            self.discard_groups()
 
     def discard_groups(self) -> None:
         """Frees their space, once none will be regrouped again."""

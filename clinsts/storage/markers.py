@@ -1,16 +1,18 @@
 """Completion markers, by which a run that was interrupted redoes only what is unfinished."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from clinsts.storage.location import Location
 
 Item = TypeVar("Item")
 Counts = Mapping[str, int]
 """What a stage returns for one part or bucket. They are added up for the summary."""
+Stage = Callable[[str, Callable[[Any], Counts | None], Sequence[Any]], object]
+"""Runs the named work on every item, here or on workers, and returns when all is done."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock, Timeout
 
 from clinsts.errors import ClinstsError
+from clinsts.storage.access import OPEN, Access
 from clinsts.storage.location import Location, public_name
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 MANIFEST = "_clinsts.json"  # Parquet readers skip names that start with an underscore.
 UNFINISHED = "_unfinished"
-_LOCK, _KEEP = "lock", "keep"
+_LOCK, _KEEP, _SPOOL = "lock", "keep", "input"
 
 
 @dataclass(frozen=True)
@@ -42,27 +43,42 @@ class Output:
         (self.scratch / _KEEP).write_text("")
 
 
-@contextmanager
-def write_output(
-    out: str | Path, *, inputs: Iterable[str | Path], overwrite: bool, resume_key: str | None = None
-) -> Iterator[Output]:
-    """Claims the folder `out`. Earlier output in it stays until the block has ended without error.
+@dataclass
+class Claim:
+    """An output folder that this process alone may write to."""
 
-    `resume_key` stands for the input and settings. With one, what an interrupted run wrote to `results` and `scratch`
-    is still there for the next run with the same key. But a new run that ends early in a `ClinstsError`, as on bad
-    input, leaves nothing.
-    """
-    folder = Location.parse(out)
-    for source in inputs:
-        if overlap(source, out):
-            raise ClinstsError(f"The output {folder} overlaps the input {public_name(source)}. Choose another --out.")
-    _check_free(folder, overwrite)
-    with _claim(folder):
+    out: str | Path
+    folder: Location
+    is_new: bool
+    access: Access = OPEN
+    """The most that the results may allow. Narrow it with `&=` for each input."""
+
+    @property
+    def spool(self) -> Location:
+        """Private and empty, for a copy of input that can be read only once."""
+        return self.folder / UNFINISHED / _SPOOL
+
+    def check_apart(self, inputs: Iterable[str | Path]) -> None:
+        for source in inputs:
+            if overlap(source, self.out):
+                raise ClinstsError(
+                    f"The output {self.folder} overlaps the input {public_name(source)}. Choose another --out."
+                )
+
+    @contextmanager
+    def write(self, resume_key: str | None = None) -> Iterator[Output]:
+        """Earlier output stays until the block has ended without error.
+
+        `resume_key` stands for the input and settings. With one, what an interrupted run wrote to `results` and
+        `scratch` is still there for the next run with the same key. But a new run that ends early in a
+        `ClinstsError`, as on bad input, leaves nothing.
+        """
+        folder = self.folder
         # With the count in the name, what a finished run failed to clean up is never taken for work to resume.
         key = f"{_read_manifest(folder).finished_runs} {resume_key or uuid.uuid4()}"
         name = hashlib.sha256(key.encode()).hexdigest()[:16]
         run = folder / UNFINISHED / name
-        for other in set((folder / UNFINISHED).children()) - {name, _LOCK}:
+        for other in _unfinished_runs(folder) - {name}:
             log.warning("Starting afresh: the unfinished run in %s had other input or settings.", folder)
             (folder / UNFINISHED / other).remove()
         output = Output(folder, run / "results", run / "scratch")
@@ -70,14 +86,78 @@ def write_output(
             output.keep_on_failure()
         try:
             yield output
-            _publish(run, folder)
+            self._publish(run)
         except BaseException as error:
             if resume_key is None or (isinstance(error, ClinstsError) and not (output.scratch / _KEEP).exists()):
-                _discard(folder)
+                with suppress(OSError):
+                    run.remove()
             else:
                 log.warning("The run is unfinished. The same command resumes it; or delete %s.", folder / UNFINISHED)
             raise
         (folder / UNFINISHED).remove()
+
+    def _publish(self, run: Location) -> None:
+        """Moves the results up in place of the earlier ones. It can be interrupted and repeated at any point."""
+        folder, results, plan = self.folder, run / "results", run / "plan.json"
+        manifest = _read_manifest(folder)
+        if not plan.exists():
+            names, earlier = results.files(), manifest.files
+            if folder.is_local:
+                self._restrict(results, names, earlier)
+            _write_manifest(folder, _Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
+            for name in earlier:
+                if (folder / name).is_file():
+                    (folder / name).remove()
+            for name in _subfolders(earlier) - _subfolders(names):
+                if not (folder / name).files():
+                    (folder / name).remove()
+            plan.write_text(json.dumps(names))
+        # Files at the top, such as a summary, go last: people take them as the sign that a run has finished.
+        for at_top in (False, True):
+            names = [name for name in results.files() if ("/" not in name) == at_top]
+            with ThreadPoolExecutor(16) as pool:
+                list(pool.map(lambda name: (results / name).move_to(folder / name), names))
+        _write_manifest(folder, _Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
+
+    def _restrict(self, results: Location, names: list[str], earlier: list[str]) -> None:
+        """While the results are still private. They replace the earlier ones as a whole, whatever their names."""
+        folder = self.folder
+        replaced = (folder / name for name in earlier if (folder / name).is_file())
+        access = self.access & Access.common(file.access(folder / MANIFEST) for file in replaced)
+        for name in names:
+            access.restrict(Path(results.path, name))
+        for name in _subfolders(names):
+            Path(folder.path, name).mkdir(exist_ok=True)
+        for name in (*_subfolders(names), MANIFEST, *(["."] if self.is_new else [])):
+            access.restrict(Path(folder.path, name))
+
+
+@contextmanager
+def claim_output(out: str | Path, *, inputs: Iterable[str | Path], overwrite: bool) -> Iterator[Claim]:
+    """Claims the folder `out`. After a failure nothing new is left in it but work that can be resumed."""
+    folder = Location.parse(out)
+    claim = Claim(out, folder, is_new=not folder.exists())
+    claim.check_apart(inputs)
+    _check_free(folder, overwrite)
+    with _lock(folder):
+        claim.spool.remove()
+        try:
+            yield claim
+        except BaseException:
+            with suppress(OSError):
+                claim.spool.remove()
+                if not _unfinished_runs(folder):
+                    _discard(folder)
+            raise
+
+
+@contextmanager
+def write_output(
+    out: str | Path, *, inputs: Iterable[str | Path], overwrite: bool, resume_key: str | None = None
+) -> Iterator[Output]:
+    """Claims the folder `out` and writes to it."""
+    with claim_output(out, inputs=inputs, overwrite=overwrite) as claim, claim.write(resume_key) as output:
+        yield output
 
 
 def overlap(first: str | Path, second: str | Path) -> bool:
@@ -142,7 +222,7 @@ def _check_free(folder: Location, overwrite: bool) -> None:
 
 
 @contextmanager
-def _claim(folder: Location) -> Iterator[None]:
+def _lock(folder: Location) -> Iterator[None]:
     if not (folder / MANIFEST).exists():
         _write_manifest(folder, _Manifest([]))
     with ExitStack() as stack:
@@ -158,32 +238,18 @@ def _claim(folder: Location) -> Iterator[None]:
         yield
 
 
-def _publish(run: Location, folder: Location) -> None:
-    """Moves the results up in place of the earlier ones. It can be interrupted and repeated at any point."""
-    results, plan, manifest = run / "results", run / "plan.json", _read_manifest(folder)
-    if not plan.exists():
-        names, earlier = results.files(), manifest.files
-        _write_manifest(folder, _Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
-        for name in earlier:
-            if (folder / name).is_file():
-                (folder / name).remove()
-        for name in {name.partition("/")[0] for name in earlier if "/" in name}:
-            if not (folder / name).files():
-                (folder / name).remove()
-        plan.write_text(json.dumps(names))
-    # Files at the top, such as a summary, go last: people take them as the sign that a run has finished.
-    for at_top in (False, True):
-        names = [name for name in results.files() if ("/" not in name) == at_top]
-        with ThreadPoolExecutor(16) as pool:
-            list(pool.map(lambda name: (results / name).move_to(folder / name), names))
-    _write_manifest(folder, _Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
+def _unfinished_runs(folder: Location) -> set[str]:
+    return set((folder / UNFINISHED).children()) - {_LOCK, _SPOOL}
+
+
+def _subfolders(names: Iterable[str]) -> set[str]:
+    return {name.partition("/")[0] for name in names if "/" in name}
 
 
 def _discard(folder: Location) -> None:
-    with suppress(OSError):
-        (folder / UNFINISHED).remove()
-        manifest = _read_manifest(folder)
-        if not manifest.files and not manifest.complete:
-            (folder / MANIFEST).remove()
-            if folder.is_local:
-                Path(folder.path).rmdir()
+    (folder / UNFINISHED).remove()
+    manifest = _read_manifest(folder)
+    if not manifest.files and not manifest.complete:
+        (folder / MANIFEST).remove()
+        if folder.is_local:
+            Path(folder.path).rmdir()
