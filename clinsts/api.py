@@ -4,17 +4,16 @@ import os
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from clinsts.cluster.compute import RayCompute
 from clinsts.dedup.deduplicator import Deduplicator
 from clinsts.errors import ClinstsError
+from clinsts.formats.inputs import Input
 from clinsts.formats.options import NoteOptions
 from clinsts.pipelines.dedup.run import deduplicate_corpus
 
 
 def deduplicate(
-    input: str | Path | pa.Table,
+    input: Input,
     out: str | Path,
     *,
     level: str = "semantic",
@@ -32,7 +31,8 @@ def deduplicate(
 ) -> dict[str, Any]:
     """Does what `clinsts dedup` does, and returns the content of `summary.json`.
 
-    `input` is a file, folder, glob, URI or Arrow table, and `out` a folder or URI. Each other argument means what the
+    `input` is a file, folder, glob or URI; a pandas or Polars frame, a DuckDB relation, or an Arrow table or stream;
+    or a database's URL, with `NoteOptions(query=...)`. `out` is a folder or URI. Each other argument means what the
     flag of its name means; `note_options` holds the flags for reading the input. After an interruption, the same
     call resumes.
     """

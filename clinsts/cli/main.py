@@ -47,5 +47,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app(prog_name="clinsts")
-    except (ClinstsError, OSError) as error:
+    except ClinstsError as error:
         sys.exit(f"error: {error}")
+    except OSError as error:
+        from clinsts.storage.location import without_tokens
+
+        sys.exit(f"error: {without_tokens(error)}")

@@ -18,7 +18,9 @@ def _flag(name: str, text: str) -> Any:
 NotesInput = Annotated[
     str,
     typer.Argument(
-        metavar="INPUT", help="Parquet, CSV, TSV, JSON Lines or FHIR notes: a file, a folder, a quoted glob or a URI."
+        metavar="INPUT",
+        help="Notes in Parquet, Delta, CSV, TSV, JSON, .xlsx or FHIR: a file, a folder, a quoted glob or a URI. "
+        "With --query, a database's URL.",
     ),
 ]
 Encoding = Annotated[str, _flag("--encoding", "The encoding of text files, such as cp1252 or utf-16.")]
@@ -30,6 +32,24 @@ _FLAGS = {
     "text_column": Annotated[str | None, _flag("--text-column", "The column of note text.")],
     "type_column": Annotated[str | None, _flag("--type-column", "The column of note types, such as Consult.")],
     "author_column": Annotated[str | None, _flag("--author-column", "The column of authors.")],
+    "date_column": Annotated[
+        str | None, _flag("--date-column", "The column of dates, if the time column has only the time of day.")
+    ],
+    "line_column": Annotated[
+        str | None, _flag("--line-column", "The column that numbers the rows of one note. Default: LINE; '' for none.")
+    ],
+    "line_separator": Annotated[
+        str, _flag("--line-separator", "What to put between a note's rows, such as ' ' or $'\\n'. Default: nothing.")
+    ],
+    "version_column": Annotated[
+        str | None, _flag("--version-column", "The column of numbers or times by which a note's latest version wins.")
+    ],
+    "file_column": Annotated[
+        str | None, _flag("--file-column", "The column that names each note's file, in place of its text.")
+    ],
+    "query": Annotated[
+        str | None, _flag("--query", "The SELECT statement that gives the notes, if INPUT is a database.")
+    ],
     "encoding": Encoding,
     "date_order": Annotated[
         DateOrder | None, _flag("--date-order", "How to read 01/02/2024. Default: as the input's other dates show.")

@@ -1,4 +1,4 @@
-"""Parquet files and Arrow tables, cut into pieces that can be read apart."""
+"""Parquet files, cut into pieces that can be read apart."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -33,9 +33,9 @@ class ParquetTable:
         if not self.row_count:
             return
         with self.file.open_bytes() as stream:
-            rows = _rows_per_read(self.row_count, self.size_bytes, max_rows)
+            rows = rows_per_read(self.row_count, self.size_bytes, max_rows)
             batches = _parquet(stream).iter_batches(rows, self.row_groups, use_threads=False)
-            yield from _chunks(map(self._with_partition, batches), self.first_row, max_rows)
+            yield from as_chunks(map(self._with_partition, batches), self.first_row, max_rows)
 
     def _with_partition(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         for name, value in self.partition.items():
@@ -43,24 +43,7 @@ class ParquetTable:
         return batch
 
 
-@dataclass(frozen=True)
-class MemoryTable:
-    schema: pa.Schema
-    stream: pa.Buffer  # serialised, because a pickled slice would carry the whole of its table
-    first_row: int
-    name: str = "the table"
-
-    @property
-    def size_bytes(self) -> int:
-        return self.stream.size
-
-    def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
-        table = pa.ipc.open_stream(self.stream).read_all()
-        batches = table.to_batches(_rows_per_read(len(table), self.size_bytes, max_rows))
-        return _chunks(batches, self.first_row, max_rows)
-
-
-def open_parquet(file: InputFile) -> list[ParquetTable]:
+def open_parquet(file: InputFile, folder_columns: bool = True) -> list[ParquetTable]:
     with file.open_bytes() as stream:
         parquet = _parquet(stream)
         schema, metadata = parquet.schema_arrow, parquet.metadata
@@ -68,7 +51,7 @@ def open_parquet(file: InputFile) -> list[ParquetTable]:
     partition = {
         key: None if value == _HIVE_NULL else unquote(value)
         for key, equals, value in folders
-        if equals and key not in schema.names
+        if folder_columns and equals and key not in schema.names
     }
     schema = pa.schema([*schema, *(pa.field(key, pa.string()) for key in partition)])
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
@@ -81,27 +64,16 @@ def open_parquet(file: InputFile) -> list[ParquetTable]:
     return pieces
 
 
-def split_table(table: pa.Table) -> list[MemoryTable]:
-    step = max(1, len(table) * PIECE_BYTES // max(table.nbytes, 1))
-    pieces = []
-    for start in range(0, max(len(table), 1), step):
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, table.schema) as writer:
-            writer.write_table(table.slice(start, step))
-        pieces.append(MemoryTable(table.schema, sink.getvalue(), start + 1))
-    return pieces
-
-
 def _parquet(stream: pa.NativeFile) -> pq.ParquetFile:
     # Buffered reads keep memory flat within a huge row group. Spark's INT96 times overflow as nanoseconds after 2262.
     return pq.ParquetFile(stream, buffer_size=4 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
-def _rows_per_read(rows: int, size: int, max_rows: int) -> int:
+def rows_per_read(rows: int, size: int, max_rows: int) -> int:
     return max(1, min(max_rows, _READ_ROWS, rows * CHUNK_BYTES // max(size, 1)))
 
 
-def _chunks(batches: Iterable[pa.RecordBatch], first_row: int, max_rows: int) -> Iterator[Chunk]:
+def as_chunks(batches: Iterable[pa.RecordBatch], first_row: int, max_rows: int) -> Iterator[Chunk]:
     for run in batched(batches, lambda batch: batch.nbytes, max(1, max_rows // _READ_ROWS), CHUNK_BYTES):
         table = pa.Table.from_batches(run).combine_chunks()
         yield Chunk(table, range(first_row, first_row + len(table)))

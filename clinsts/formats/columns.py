@@ -1,5 +1,6 @@
 """Which columns of a table are a note's id, patient, time and text, and one schema for tables that differ."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,23 +10,47 @@ import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
-from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key
+from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key, plain_type
 from clinsts.formats.times import TIME_TYPE
 
 FILE = "_clinsts_file"
 ROW = "_clinsts_row"
 IN_ERROR = "_clinsts_in_error"
+ORIGINAL = "_clinsts_original"
+"""The cell that the text was converted from, or null."""
 
 MARKED_TEXT, CHART_POSITION = "marked_text", "chart_position"
 """The columns that deduplication adds, whose names no carried column may have."""
 
 _NOTE_FIELDS = [("note_id", pa.string()), ("patient_id", pa.string()), ("note_time", TIME_TYPE), ("text", pa.string())]
 _BOOKKEEPING_FIELDS = [(FILE, pa.string()), (ROW, pa.int64()), (IN_ERROR, pa.bool_())]
-_DATE_BEHIND = {"charttime": "chartdate", "notedatetime": "notedate"}  # MIMIC-III and OMOP may leave the time empty
+_TIMES = (
+    *("note_time", "charttime", "note_datetime", "chartdate", "note_date"),
+    *("date_of_servic_dttm", "date_of_service", "service_date", "contact_date"),
+)
+_DATES, _CLOCKS = ("notedate", "chartdate", "contactdate", "date"), ("time", "timeofday")
+_FILES = ("file", "file_name", "file_path", "path", "note_file", "text_file", "note_path", "text_path")
+_TYPES = (
+    *("note_type", "ip_note_type_c_name", "note_type_c_name", "note_type_noadd_c_name", "ip_note_type"),
+    *("ip_note_type_c", "note_type_c", "document_type", "doc_type", "category", "note_title"),
+    *("note_class_concept_id", "type"),
+)
+_AUTHORS = (
+    *("author", "author_id", "author_user_id", "current_author_id", "author_prov_id", "author_name", "note_author"),
+    *("author_user_id_name", "current_author_id_name", "cgid", "provider_id"),
+)
+# Values in lower case, with only their letters and digits. "superseded" is not among them: Synthea gives it to
+# every note but a patient's last.
+_YES = ("1", "true", "t", "yes", "y")
+_NOT_IN_FORCE = (
+    *("enteredinerror", "inerror", "error", "erroneous", "cancelled", "canceled", "deleted", "retracted", "withdrawn"),
+    *("void", "voided", "replaced", "deprecated", "draft", "preliminary", "prelim", "registered", "partial"),
+    *("incomplete", "inprogress", "unsigned", "pended"),
+)
 _ERROR_MARKS = {
-    "iserror": ("1", "1.0", "1,0", "true", "t", "yes", "y"),
-    "status": ("entered-in-error",),
-    "docstatus": ("entered-in-error",),
+    **dict.fromkeys(("iserror", "enteredinerror", "isdeleted", "deleted", "deletedyn", "unsignedyn", "replaced"), _YES),
+    **dict.fromkeys(("status", "docstatus", "documentstatus", "reportstatus"), _NOT_IN_FORCE),
+    **dict.fromkeys(("notestatus", "notestatusname", "notestatuscname"), _NOT_IN_FORCE),
 }
 
 
@@ -41,21 +66,35 @@ class NoteColumns:
 
     note_id: int | None
     patient_id: int | None
-    times: tuple[int, ...]  # the first that has a value counts
+    times: tuple[int, ...]  # the time, and perhaps the date that it may lack
     text: int
-    error_marks: dict[int, tuple[str, ...]]  # the values that mean "entered in error"
+    error_marks: dict[int, tuple[str, ...]]  # the values that mean "not in force"
     carried: dict[str, int]  # by a key that is the same in every table, however it spells the name
+    other_texts: tuple[int, ...] = ()  # under the text's other names, for rows whose text is null
+    strangers: tuple[int, ...] = ()  # text under keys that only rows with no text have
 
 
 def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
     keys = set(map(name_key, names))
-    return sum(any(name_key(name) in keys for name in role.names) for role in _roles(options))
+    *ids_and_time, text = (not keys.isdisjoint(map(name_key, role.names)) for role in _roles(options))
+    return sum(ids_and_time) + (text or not keys.isdisjoint(map(name_key, _file_role(options).names)))
 
 
-def find_note_columns(table: RawTable, options: NoteOptions, charts: bool) -> NoteColumns:
+def find_file_column(table: RawTable, options: NoteOptions) -> int | None:
+    """Where a table names each note's file in place of its text."""
+    role = _file_role(options)
+    if options.file_column:
+        return _require(table, role)
+    return None if options.text_column or _find(table, _roles(options)[3]) is not None else _find(table, role)
+
+
+def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file: int | None = None) -> NoteColumns:
+    """With `file`, the column that names the notes' files, the last column has their text."""
     keys = [name_key(name) for name in table.schema.names]
     roles = _roles(options)
-    note_id, text = _find(table, roles[0]), _find(table, roles[3])
+    note_id, text = _find(table, roles[0]), _find(table, roles[3]) if file is None else len(keys) - 1
+    if note_id is None and not options.id_column:
+        note_id = file
     patient_id, time = (_find(table, role) if charts else None for role in roles[1:3])
     found = (note_id, patient_id, time, text)
     needed = (charts or bool(options.id_column), charts, charts, True)
@@ -63,20 +102,24 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool) -> No
     if missing or text is None:
         wanted = "; ".join(f"the {role.meaning} ({' or '.join(role.names)})" for role in missing)
         raise ClinstsError(
-            f"{table.name} has no column for {wanted}. {describe_columns(table.schema.names)} "
+            f"{table.name} has no column for {wanted}. {describe_columns(table.schema)} "
             f"Name the right one with {', '.join(role.flag for role in missing)}."
         )
     if is_nested(table.schema.field(text)):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
-    times = () if time is None else (time, *(i for i, key in enumerate(keys) if key == _DATE_BEHIND.get(keys[time])))
+    times = () if time is None else _time_and_date(table, time, options)
     marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}
+    text_keys = set(map(name_key, roles[3].names))
+    other_texts = tuple(
+        i for i, key in enumerate(keys) if key in text_keys and i != text and not is_nested(table.schema.field(i))
+    )
     carried: dict[str, int] = {}
     seen: Counter[str] = Counter()
     for i, key in enumerate(keys):
         if i not in found:
             seen[key] += 1
             carried[f"{key} {seen[key]}"] = i
-    return NoteColumns(note_id, patient_id, times, text, marks, carried)
+    return NoteColumns(note_id, patient_id, times, text, marks, carried, other_texts)
 
 
 def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.Schema, tuple[str, ...]]:
@@ -85,7 +128,7 @@ def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.S
     for schema, columns in tables:
         for key, position in columns.carried.items():
             fields[key].append(schema.field(position))
-    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {MARKED_TEXT, CHART_POSITION}
+    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {MARKED_TEXT, CHART_POSITION, ORIGINAL}
     carried = []
     for alike in fields.values():
         name = alike[0].name
@@ -102,12 +145,12 @@ def type_and_author_columns(names: Sequence[str], options: NoteOptions) -> tuple
 
     def find(flag: str, chosen: str | None, *usual: str) -> str | None:
         if chosen and name_key(chosen) not in by_key:
-            raise ClinstsError(f"The input has no column {chosen}. {describe_columns(names)} Correct {flag}.")
+            raise ClinstsError(f"The input has no column {chosen}. Its columns are {', '.join(names)}. Correct {flag}.")
         return next((by_key[key] for key in map(name_key, (chosen,) if chosen else usual) if key in by_key), None)
 
     return (
-        find("--type-column", options.type_column, "note_type", "category", "note_title"),
-        find("--author-column", options.author_column, "author", "author_id", "cgid", "provider_id"),
+        find("--type-column", options.type_column, *_TYPES),
+        find("--author-column", options.author_column, *_AUTHORS),
     )
 
 
@@ -115,13 +158,45 @@ def _roles(options: NoteOptions) -> list[_Role]:
     def role(meaning: str, flag: str, chosen: str | None, *usual: str) -> _Role:
         return _Role(meaning, flag, (chosen,) if chosen else usual)
 
-    times = ("note_time", "charttime", "note_datetime", "chartdate", "note_date")
+    patients = ("patient_id", "subject_id", "person_id", "pat_id")
     return [
         role("note id", "--id-column", options.id_column, "note_id", "row_id"),
-        role("patient id", "--patient-column", options.patient_column, "patient_id", "subject_id", "person_id"),
-        role("time", "--time-column", options.time_column, *times),
+        role("patient id", "--patient-column", options.patient_column, *patients),
+        role("time", "--time-column", options.time_column, *_TIMES, *filter(None, [options.date_column])),
         role("text", "--text-column", options.text_column, "text", "note_text"),
     ]
+
+
+def _file_role(options: NoteOptions) -> _Role:
+    return _Role("file", "--file-column", (options.file_column,) if options.file_column else _FILES)
+
+
+def _time_and_date(table: RawTable, found: int, options: NoteOptions) -> tuple[int, ...]:
+    """A column of dates and one of times go together if their names differ only in that, or one has a plain name."""
+    keys = [name_key(name) for name in table.schema.names]
+
+    def first(*wanted: str) -> list[int]:
+        return [keys.index(key) for key in wanted if key in keys and keys.index(key) != found][:1]
+
+    def is_date(key: str) -> bool:
+        return "date" in key and "time" not in key and "dttm" not in key
+
+    if options.date_column:
+        date = _require(table, _Role("date", "--date-column", (options.date_column,)))
+        if options.time_column or not (date == found or is_date(keys[found])):
+            return tuple(dict.fromkeys((found, date)))
+        found = date
+    if options.date_column or is_date(keys[found]):
+        return *first("time".join(keys[found].rsplit("date", 1)), *_CLOCKS), found
+    return found, *first(re.sub("(date)?time|dttm", "date", keys[found]), *_DATES)
+
+
+def _require(table: RawTable, role: _Role) -> int:
+    if (position := _find(table, role)) is None:
+        raise ClinstsError(
+            f"{table.name} has no column {role.names[0]}. {describe_columns(table.schema)} Correct {role.flag}."
+        )
+    return position
 
 
 def _find(table: RawTable, role: _Role) -> int | None:
@@ -142,18 +217,10 @@ def _find(table: RawTable, role: _Role) -> int | None:
 
 def _common_type(types: list[pa.DataType]) -> pa.DataType:
     """Text, unless another type holds every value exactly."""
-    kinds = {_plain(kind) for kind in types} - {pa.null()}
+    kinds = {plain_type(kind) for kind in types} - {pa.null()}
     if len(kinds) == 1:
         return kinds.pop()
     for belongs, widest in ((pa.types.is_signed_integer, pa.int64()), (pa.types.is_floating, pa.float64())):
         if kinds and all(map(belongs, kinds)):
             return widest
     return pa.string()
-
-
-def _plain(kind: pa.DataType) -> pa.DataType:
-    if pa.types.is_dictionary(kind):
-        return _plain(kind.value_type)
-    return {pa.large_string(): pa.string(), pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(
-        kind, kind
-    )

@@ -7,20 +7,21 @@ that a long cell must fit in.
 import csv
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.files import InputFile
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, BadRow, Chunk, batched, to_json
+from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, GUESSED_HEADER, BadRow, Chunk, batched, name_key, to_json
 
 SEPARATORS = "\t,;|"
 MAX_CELL_CHARACTERS = 64_000_000
-_HEADER_SEARCH_LINES = 50
+HEADER_SEARCH_LINES = 50
+_LONGEST_NAME = 64
 _SAMPLE_LINES = 1000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -37,6 +38,23 @@ class Dialect:
         return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded, strict=strict)
 
 
+class Places(NamedTuple):
+    """Which cells of a row hold a note's id, time and text. They show how far the damage of a broken row goes."""
+
+    note_id: int | None = None
+    time: int | None = None
+    text: int | None = None
+
+
+_NO_PLACES = Places()
+
+
+class _Record(NamedTuple):
+    row: int
+    cells: list[str]
+    written: str  # with any blank lines before it
+
+
 @dataclass(frozen=True)
 class DelimitedTable:
     file: InputFile
@@ -44,6 +62,8 @@ class DelimitedTable:
     dialect: Dialect
     header_line: int
     header: tuple[str, ...]
+    known_names: Callable[[list[str]], int]
+    places: Places = _NO_PLACES
 
     @property
     def name(self) -> str:
@@ -51,7 +71,7 @@ class DelimitedTable:
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema((name or f"column_{i}", pa.string()) for i, name in enumerate(self.header, start=1))
+        return header_schema(self.header)
 
     @property
     def size_bytes(self) -> int:
@@ -59,22 +79,56 @@ class DelimitedTable:
 
     def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
         width = len(self.header)
-        records = read_records(self.file, self.encoding, self.dialect, skip_lines=self.header_line)
-        for batch in batched(records, lambda record: sum(map(len, record[1])), max_rows, CHUNK_BYTES):
+        for batch in batched(self._runs(), lambda run: len(run[0].written), max_rows, CHUNK_BYTES):
             rows, good, bad = [], [], []
-            for row, cells in batch:
-                if len(cells) < width or not is_blank(cells[width:]):
-                    reason = f"it has {len(cells)} cell(s) and the header has {width}. {self._quoting_advice()}"
-                    bad.append(BadRow(row, reason, to_json(cells)))
-                elif not self._repeats_header(cells):
+            for run in batch:
+                row, cells, _ = run[0]
+                if len(run) > 1 or len(cells) < width or not is_blank(cells[width:]):
+                    bad.append(self._bad_row(run))
+                else:
                     rows.append(row)
                     good.append(cells)
             columns = [pa.array([cells[i] for cells in good], pa.string()) for i in range(width)]
             yield Chunk(pa.table(columns, schema=self.schema), rows, bad)
 
-    def _repeats_header(self, cells: list[str]) -> bool:
-        """Exports joined with `cat` do."""
-        return all(cell.strip('\ufeff" \t') == name for cell, name in zip(cells, self.header, strict=False))
+    def _runs(self) -> Iterator[list[_Record]]:
+        """Each row alone, or with the rows that an unquoted line break in its text made."""
+        run: list[_Record] = []
+        for record in _read_records(self.file, self.encoding, self.dialect, self.header_line):
+            if repeats_header(self.header, record.cells, self.known_names, f"{self.name}, row {record.row}"):
+                continue
+            if run and not self._goes_on(run, record):
+                yield run
+                run = []
+            run.append(record)
+        if run:
+            yield run
+
+    def _goes_on(self, run: list[_Record], record: _Record) -> bool:
+        """Text in the first or last cell leaves one piece that looks like a whole row, but holds a cut note."""
+        width, time, cells = len(self.header), self.places.time, record.cells
+        if self.places.text == width - 1:
+            is_prose = len(cells) < width or (
+                time is not None and " " in cells[0].strip() and re.fullmatch(r"\D*[a-z]{3}\D*", cells[time])
+            )
+            return bool(is_prose) and not self._ends_in_quotes(run[0])
+        return self.places.text == 0 and len(run[-1].cells) < width and not record.written.lstrip().startswith('"')
+
+    def _ends_in_quotes(self, record: _Record) -> bool:
+        return self.dialect.quoted and record.written.rstrip().endswith('"' + record.cells[-1].replace('"', '""') + '"')
+
+    def _bad_row(self, run: list[_Record]) -> BadRow:
+        row, cells, _ = run[0]
+        if len(run) > 1:
+            problem = f"a line break in its text seems to run it on to row {run[-1].row}"
+            record = to_json("".join(piece.written for piece in run).strip("\r\n"))
+        else:
+            problem, record = f"it has {len(cells)} cell(s) and the header has {len(self.header)}", to_json(cells)
+        note_id, text = self.places.note_id, self.places.text
+        if note_id is not None and text is not None and text < note_id:  # then it is certain only from the end
+            cells, note_id = run[-1].cells, note_id - len(self.header)
+        known = note_id is not None and -len(cells) <= note_id < len(cells)
+        return BadRow(row, f"{problem}. {self._quoting_advice()}", record, cells[note_id or 0] if known else None)
 
     def _quoting_advice(self) -> str:
         return f"Put text that holds {self.dialect.separator!r} or a line break in double quotes"
@@ -95,7 +149,7 @@ def open_delimited(
 
     candidates = [
         (number, separator, next(Dialect(separator).split([line], strict=False)))
-        for number, line in enumerate(first_lines(file, encoding, _HEADER_SEARCH_LINES), start=1)
+        for number, line in enumerate(first_lines(file, encoding, HEADER_SEARCH_LINES), start=1)
         for separator in SEPARATORS
     ]
     line, separator, cells = max(candidates, key=merit, default=(0, ",", []))
@@ -104,19 +158,54 @@ def open_delimited(
         separator = ","
     padded = len(header) > 1 and all(cell.startswith(" ") for cell in cells[1 : len(header)])
     quoted = uses_quotes(file, encoding, separator, len(header), skip_lines=max(line - 1, 0))
-    return DelimitedTable(file, encoding, Dialect(separator, quoted, padded), line, tuple(header))
+    return DelimitedTable(file, encoding, Dialect(separator, quoted, padded), line, tuple(header), known_names)
+
+
+def header_schema(header: Sequence[str]) -> pa.Schema:
+    return pa.schema(((name or f"column_{i}", pa.string()) for i, name in enumerate(header, start=1)), GUESSED_HEADER)
+
+
+def repeats_header(
+    header: Sequence[str], cells: list[str], known_names: Callable[[list[str]], int], place: str
+) -> bool:
+    """Exports joined with `cat` do. Another header is an error: the rows below it would get the wrong columns."""
+    if (cells[0][-1:].isdigit() and not header[0][-1:].isdigit()) or max(map(len, cells)) > _LONGEST_NAME:
+        return False
+    names = [cell.strip('\ufeff" \t') for cell in without_trailing_blanks(cells)]
+    if names == list(header):
+        return True
+    if len(names) < 2:
+        return False
+    keys, header_keys = list(map(name_key, names)), list(map(name_key, header))
+    if keys != header_keys and (known_names(names) >= 3 or sorted(keys) == sorted(header_keys)):
+        raise ClinstsError(
+            f"{place} is a second header, whose columns differ from the first's or are in another order. "
+            "Keep each export in a file of its own, and give their folder."
+        )
+    return keys == header_keys
 
 
 def read_records(
     file: InputFile, encoding: str, dialect: Dialect, skip_lines: int = 0
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number that a spreadsheet would show."""
+    return ((row, cells) for row, cells, _ in _read_records(file, encoding, dialect, skip_lines))
+
+
+def _read_records(file: InputFile, encoding: str, dialect: Dialect, skip_lines: int) -> Iterator[_Record]:
     row = skip_lines
+    written: list[str] = []
+
+    def noted(line: str) -> str:
+        written.append(line)
+        return line
+
     with file.open_text(encoding) as text:
         try:
-            for row, cells in enumerate(dialect.split(islice(text, skip_lines, None)), start=skip_lines + 1):
+            for row, cells in enumerate(dialect.split(map(noted, islice(text, skip_lines, None))), skip_lines + 1):
                 if not is_blank(cells):
-                    yield row, cells
+                    yield _Record(row, cells, "".join(written))
+                    written.clear()
         except csv.Error as error:
             raise ClinstsError(
                 f"{file.name}, row {row + 1}: a quoted cell does not end properly ({error}), so the rows after it "
@@ -141,7 +230,7 @@ def uses_quotes(file: InputFile, encoding: str, separator: str, width: int, skip
     """Whether a quote that opens a cell is syntax. Files with tabs or bars often have no quoting at all."""
     if separator in ",;" or width == 1:
         return True
-    before: deque[str] = deque(maxlen=_HEADER_SEARCH_LINES)
+    before: deque[str] = deque(maxlen=HEADER_SEARCH_LINES)
     with file.open_text(encoding) as text:
         for line in islice(text, skip_lines, None):
             before.append(line)

@@ -1,21 +1,31 @@
-"""JSON Lines: an object a line."""
+"""JSON Lines: an object a line. A JSON array or a FHIR Bundle is read as if its items were lines."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 from pydantic_core import from_json
 
+from clinsts.errors import ClinstsError
 from clinsts.formats.files import InputFile
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, NESTED, BadRow, Chunk, batched, value_as_text
+from clinsts.formats.jsonitems import LONE_SURROGATE, SURROGATE_PROBLEM, is_document, read_items
+from clinsts.formats.tables import (
+    CHUNK_BYTES,
+    CHUNK_ROWS,
+    NESTED,
+    BadRow,
+    Chunk,
+    UnusableRecord,
+    batched,
+    value_as_text,
+)
 
 Record = dict[str, Any]
 
-
-class UnusableRecord(Exception):
-    """Its message is the reason why a line gives no row."""
+_MOST_SHAPES = 1000
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,8 @@ class JsonLinesTable:
     file: InputFile
     encoding: str
     schema: pa.Schema
-    to_row: Callable[[Record], Record | None] = dict  # None leaves a record out
+    shapes: frozenset[frozenset[str]]  # the sets of keys that its objects have
+    id_key: str | None = None
 
     @property
     def name(self) -> str:
@@ -34,26 +45,30 @@ class JsonLinesTable:
         return self.file.text_size
 
     def chunks(self, max_rows: int = CHUNK_ROWS) -> Iterator[Chunk]:
-        for batch in batched(_lines(self.file, self.encoding), lambda item: len(item[1]), max_rows, CHUNK_BYTES):
+        for batch in batched(read_lines(self.file, self.encoding), lambda item: len(item[1]), max_rows, CHUNK_BYTES):
             numbers, lines, rows, bad = [], [], [], []
             for number, line in batch:
                 try:
-                    row = self.to_row(_parse(line))
+                    rows.append(parse_object(line))
                 except UnusableRecord as error:
-                    bad.append(BadRow(number, str(error), line))
+                    bad.append(BadRow(number, str(error), line, find_value(line, self.id_key)))
                     continue
-                if row is not None:
-                    numbers.append(number)
-                    lines.append(line)
-                    rows.append(row)
-            columns = [_column([row.get(field.name) for row in rows], field.type) for field in self.schema]
-            yield Chunk(pa.table(columns, schema=self.schema), numbers, bad, lines)
+                numbers.append(number)
+                lines.append(line)
+            yield Chunk(table_of_objects(rows, self.schema), numbers, bad, lines)
+
+    def keys_never_with(self, key: str) -> set[str]:
+        companions = (shape for shape in self.shapes if key in shape)
+        return set().union(*self.shapes).difference(*companions)
 
 
 def open_json_lines(file: InputFile, encoding: str) -> JsonLinesTable:
     """Reads the whole file once, because the last line may bring a new key or another type."""
     kinds: dict[str, set[type]] = defaultdict(set)
+    shapes: set[frozenset[str]] = set()
     for record in read_objects(file, encoding):
+        if len(shapes) < _MOST_SHAPES:
+            shapes.add(frozenset(record))
         for key, value in record.items():
             too_long_for_a_float = type(value) is int and abs(value) >= 2**53
             kinds[key].add(str if too_long_for_a_float else type(value))
@@ -61,34 +76,53 @@ def open_json_lines(file: InputFile, encoding: str) -> JsonLinesTable:
         pa.field(key, _arrow_type(seen), metadata=NESTED if seen & {list, dict} else None)
         for key, seen in kinds.items()
     )
-    return JsonLinesTable(file, encoding, pa.schema(fields))
+    return JsonLinesTable(file, encoding, pa.schema(fields), frozenset(shapes))
 
 
 def read_objects(file: InputFile, encoding: str) -> Iterator[Record]:
-    """For a look ahead: broken lines are passed over here, and reported when the rows are read."""
-    for _, line in _lines(file, encoding):
+    """For a look ahead: broken lines are passed over here, and reported when the rows are read, unless all are."""
+    problem, found = None, False
+    for number, line in read_lines(file, encoding):
         try:
-            yield _parse(line)
-        except UnusableRecord:
-            continue
+            yield parse_object(line)
+            found = True
+        except UnusableRecord as error:
+            problem = problem or f"{file.name}, row {number}: {error}."
+    if problem and not found:
+        raise ClinstsError(f"{problem} No line of the file can be read.")
 
 
-def _lines(file: InputFile, encoding: str) -> Iterator[tuple[int, str]]:
+def read_lines(file: InputFile, encoding: str) -> Iterator[tuple[int, str]]:
+    if is_document(file, encoding):
+        yield from enumerate(read_items(file, encoding), start=1)
+        return
     with file.open_text(encoding) as text:
         for number, line in enumerate(text, start=1):
-            if stripped := line.strip():
+            if stripped := line.strip().removeprefix("\ufeff"):  # files joined with `cat` bring their marks along
                 yield number, stripped
 
 
-def _parse(line: str) -> Record:
+def parse_object(line: str) -> Record:
     try:
         record = from_json(line)
     except ValueError as error:
         cause = str(error).replace("line 1 ", "")
+        if LONE_SURROGATE.search(line):
+            raise UnusableRecord(SURROGATE_PROBLEM) from None
         raise UnusableRecord(f"it is not valid JSON ({cause}). Write one whole object on each line") from None
     if not isinstance(record, dict):
         raise UnusableRecord("it is not a JSON object. Write one whole object on each line")
     return record
+
+
+def find_value(broken_line: str, key: str | None) -> str | None:
+    """The first string or number under `key`, so that the note which a broken line belongs to is known."""
+    match = key and re.search(rf'"{re.escape(key)}"\s*:\s*"?([^",}}]+)', broken_line)
+    return match[1] if match else None
+
+
+def table_of_objects(rows: list[Record], schema: pa.Schema) -> pa.Table:
+    return pa.table([_column([row.get(field.name) for row in rows], field.type) for field in schema], schema=schema)
 
 
 def _arrow_type(kinds: set[type]) -> pa.DataType:

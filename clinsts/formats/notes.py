@@ -3,34 +3,23 @@
 import hashlib
 import logging
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple, dataclass, replace
-from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import pyarrow as pa
 
-from clinsts.errors import ClinstsError
-from clinsts.formats import fhir, times
-from clinsts.formats.columnar import open_parquet, split_table
-from clinsts.formats.columns import (
-    FILE,
-    IN_ERROR,
-    ROW,
-    NoteColumns,
-    common_schema,
-    count_note_columns,
-    find_note_columns,
-)
-from clinsts.formats.delimited import open_delimited
-from clinsts.formats.detect import Format, detect_format
-from clinsts.formats.files import InputFile, find_files
-from clinsts.formats.jsonlines import open_json_lines, read_objects
+from clinsts.formats import times
+from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns, common_schema, find_note_columns
+from clinsts.formats.fhir import resources
+from clinsts.formats.fhir.export import Export
+from clinsts.formats.inputs import Input, open_input
+from clinsts.formats.joining import Joining, find_joining
 from clinsts.formats.options import DateOrder, NoteOptions
 from clinsts.formats.parts import BAD_ROW_SCHEMA, NoteBatch, NotePart, read_part
-from clinsts.formats.tables import Chunk, RawTable
-from clinsts.storage.location import public_name
+from clinsts.formats.streams import store
+from clinsts.formats.tables import Chunk, RawTable, name_key
+from clinsts.storage.access import Access
+from clinsts.storage.location import Location
 
 __all__ = [
     "BAD_ROW_SCHEMA",
@@ -38,6 +27,7 @@ __all__ = [
     "IN_ERROR",
     "ROW",
     "DateOrder",
+    "Input",
     "NoteBatch",
     "NoteOptions",
     "NotePart",
@@ -49,86 +39,68 @@ __all__ = [
 log = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 200
-_FILES_AT_ONCE = 8  # hides an object store's latency
 
 _Tables = Sequence[tuple[RawTable, NoteColumns]]
 
 
 @dataclass(frozen=True)
 class NoteSource:
+    """`gather_notes` makes whole notes of it. Without `joining` and `export`, each row of its parts is one already."""
+
+    name: str  # for messages and output, so without credentials
     parts: list[NotePart]
+    export: tuple[Export, NotePart] | None  # FHIR resources, and a part with no rows to model theirs on
+    joining: Joining | None
     schema: pa.Schema  # of every batch of every part
+    options: NoteOptions  # with what was found from the input
     fingerprint: str  # changes with the input and with the options
     size_bytes: int  # an estimate, uncompressed
+    files: list[str]
+    access: Access
 
 
-def open_notes(input: str | Path | pa.Table, options: NoteOptions | None = None, *, charts: bool = True) -> NoteSource:
-    """Opens a file, folder, glob or URI, or a table in memory.
+def open_notes(
+    input: Input, options: NoteOptions | None = None, *, charts: bool = True, spool: Location | None = None
+) -> NoteSource:
+    """Opens a file, folder, glob or URI, a database, or a frame or stream.
 
     With `charts=False` only text is needed: patients and times are null, and without ids a note is "FILE:ROW".
+    `spool` is a private folder within the output. Without one, what can be read only once is held in memory.
     """
     options = options or NoteOptions()
-    fingerprint = hashlib.sha256(repr([str(value) for value in (*astuple(options), charts)]).encode())
-    raw: list[RawTable] = []
-    if isinstance(input, pa.Table):
-        for piece in split_table(input):
-            fingerprint.update(piece.stream)
-            raw.append(piece)
-    else:
-        files = find_files(input)
-        fingerprint.update(repr([(file.path, file.size, file.modified_ns) for file in files]).encode())
-        with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
-            raw = [
-                table
-                for tables in pool.map(partial(_open_file, options=options, charts=charts), files)
-                for table in tables
-            ]
-        if not raw:
-            raise ClinstsError(f"{public_name(input)} is empty, or is FHIR with no {fhir.RESOURCE_TYPE} in it.")
-
-    tables = [(table, find_note_columns(table, options, charts)) for table in raw]
-    options = _settle_times(tables, options)
+    opened = open_input(input, options, charts, spool)
+    fingerprint = hashlib.sha256(repr([*map(str, (*astuple(options), charts)), *opened.versions]).encode())
+    tables = list(opened.tables)
+    if tables:
+        options = _settle_times(tables, options)
+    if opened.export:
+        (model,) = store([resources.SCHEMA.empty_table()], opened.name, None)
+        tables.append((model, find_note_columns(model, NoteOptions() if tables else options, charts)))
     schema, carried = common_schema([(table.schema, columns) for table, columns in tables])
     parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]
-    return NoteSource(parts, schema, fingerprint.hexdigest(), sum(table.size_bytes for table in raw))
-
-
-def _open_file(file: InputFile, options: NoteOptions, charts: bool) -> Sequence[RawTable]:
-    match detect_format(file, options.encoding):
-        case Format.EMPTY:
-            log.warning("Leaving out %s, which is empty.", file.name)
-            return []
-        case Format.PARQUET:
-            return open_parquet(file)
-        case Format.DELIMITED:
-            count = partial(count_note_columns, options=options)
-            return [open_delimited(file, options.encoding, count, enough=2 if charts else 1)]
-    sample = list(islice(read_objects(file, options.encoding), _SAMPLE_ROWS))
-    if not sample:
-        raise ClinstsError(f"{file.name} is not JSON Lines: no line of it is a whole JSON object.")
-    if not any("resourceType" in record and count_note_columns(list(record), options) < 3 for record in sample):
-        return [open_json_lines(file, options.encoding)]
-    if fhir.holds_notes(file, options.encoding, sample):
-        return [fhir.open_fhir(file, options.encoding)]
-    log.info("Leaving out %s, which holds other FHIR resources than %s.", file.name, fhir.RESOURCE_TYPE)
-    return []
+    export = (opened.export, parts.pop()) if opened.export else None
+    size = sum(part.table.size_bytes for part in parts) + (opened.export.size_bytes if opened.export else 0)
+    return NoteSource(
+        *(opened.name, parts, export, find_joining(parts, options), schema, options),
+        *(fingerprint.hexdigest(), size, opened.files, opened.access),
+    )
 
 
 def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:
     """Only if a sample has dates like 01/02/2024 is the whole input read for their order."""
-    spelt = [(table, columns) for table, columns in tables if _spelt_times(table, columns)]
+    spelt = [(table, positions) for table, columns in tables if (positions := _spelt_times(table, columns, options))]
     sample = [
         time
-        for table, columns in spelt
+        for table, positions in spelt
         for chunk in islice(table.chunks(_SAMPLE_ROWS), 1)
-        for time in _time_cells(table, columns, chunk)
+        for time in _time_cells(table, positions, chunk)
     ]
     if options.time_zone is None and tables[0][1].times:
         _warn_of_mixed_zones(tables, sample)
     if options.date_order or not any(times.day_and_month(text) for _, _, text in sample):
         return options
     every = (
-        time for table, columns in spelt for chunk in table.chunks() for time in _time_cells(table, columns, chunk)
+        time for table, positions in spelt for chunk in table.chunks() for time in _time_cells(table, positions, chunk)
     )
     order = times.infer_date_order(every)
     if order:
@@ -152,12 +124,15 @@ def _warn_of_mixed_zones(tables: _Tables, sample: list[tuple[str, int, str]]) ->
         )
 
 
-def _spelt_times(table: RawTable, columns: NoteColumns) -> list[int]:
-    return [position for position in columns.times if not times.is_temporal(table.schema.types[position])]
+def _spelt_times(table: RawTable, columns: NoteColumns, options: NoteOptions) -> list[int]:
+    """A version may be a time too."""
+    version = columns.carried.get(f"{name_key(options.version_column or '')} 1") if options.version_column else None
+    positions = (*columns.times, *(() if version is None else (version,)))
+    return [position for position in positions if not times.is_temporal(table.schema.types[position])]
 
 
-def _time_cells(table: RawTable, columns: NoteColumns, chunk: Chunk) -> Iterator[tuple[str, int, str]]:
-    for position in _spelt_times(table, columns):
+def _time_cells(table: RawTable, positions: list[int], chunk: Chunk) -> Iterator[tuple[str, int, str]]:
+    for position in positions:
         for row, text in zip(chunk.rows, times.time_texts(chunk.table.column(position)).to_pylist(), strict=True):
             if text is not None:
                 yield table.name, row, text

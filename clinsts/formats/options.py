@@ -1,7 +1,9 @@
 """How to read notes. Imports nothing heavy, because the command line's help needs it."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from clinsts.errors import ClinstsError
@@ -10,6 +12,7 @@ from clinsts.errors import ClinstsError
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
+    YEAR_FIRST = "year-first"  # as in 24/01/05
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,16 @@ class NoteOptions:
     skip_bad_rows: bool = False
     type_column: str | None = None
     author_column: str | None = None
+    date_column: str | None = None  # of dates, where the time column has only the time of day
+    line_column: str | None = None  # numbers the rows of a note; "" if the column LINE means something else
+    line_separator: str = ""
+    version_column: str | None = None
+    file_column: str | None = None  # names each note's file, in place of a text column
+    query: str | None = field(default=None, repr=False)  # SQL, which may name patients
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DateOrder):
-            raise ClinstsError(f"--date-order {self.date_order} is unknown. Use day-first or month-first.")
+            raise ClinstsError(f"--date-order {self.date_order} is unknown. Use {' or '.join(DateOrder)}.")
         if self.time_zone is not None:
             try:
                 ZoneInfo(self.time_zone)
@@ -37,3 +46,7 @@ class NoteOptions:
                 raise ClinstsError(
                     f"--time-zone {self.time_zone} is unknown. Use an IANA name such as America/Chicago, or UTC."
                 ) from None
+
+    def public(self) -> dict[str, Any]:
+        """For a summary, which can be shared: the query is there only as a digest."""
+        return asdict(self) | {"query": self.query and f"sha256:{hashlib.sha256(self.query.encode()).hexdigest()}"}

@@ -99,6 +99,8 @@ def _read_rows(file: InputFile, encoding: str) -> Iterable[_Row]:
     match detect_format(file, encoding):
         case Format.EMPTY:
             return []
+        case Format.WORKBOOK:
+            raise ClinstsError(f"{file.name}: pairs are not read from a workbook. Save it as CSV.")
         case Format.PARQUET:
             return [row for piece in open_parquet(file) for row in _named_rows(piece)]
         case Format.JSON_LINES:
@@ -122,7 +124,7 @@ def _named_rows(table: RawTable) -> Iterator[_Row]:
     if not columns:
         raise ClinstsError(
             f"{table.name} needs columns named sentence1 and sentence2, and score if it is labelled. "
-            + describe_columns(table.schema.names)
+            + describe_columns(table.schema)
         )
     for field in filter(is_nested, map(table.schema.field, columns)):
         raise ClinstsError(f"{table.name}: {field.name} holds lists or objects. Write each sentence as one string.")

@@ -1,6 +1,6 @@
 """Turns one part of the input into batches of notes. This is what runs on the workers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,17 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.columns import NoteColumns
+from clinsts.formats.clocks import read_note_times
+from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns
+from clinsts.formats.ids import id_texts, may_be_anyone, read_ids
 from clinsts.formats.options import NoteOptions
-from clinsts.formats.tables import BadRow, Chunk, RawTable, as_text
-from clinsts.formats.times import TIME_TYPE, read_times
+from clinsts.formats.tables import BadRow, Chunk, RawTable, as_text, to_json, where
+from clinsts.formats.times import TIME_TYPE
 
 BAD_ROW_SCHEMA = pa.schema(
     [("file", pa.string()), ("row", pa.int64()), ("reason", pa.string()), ("record", pa.string())]
 )
 
-_DATABASE_NULLS = pa.array(["NULL", "\\N"])  # taken as an id, they would make one chart of many patients
-_ROUNDED_NUMBER = r"^\d([.,]\d+[Ee]|E)\+\d\d$"  # but not 1e+05, which R writes only when it is exact
+
+class NoteBatch(NamedTuple):
+    notes: pa.Table
+    bad_rows: pa.Table
+    bad_ids: Sequence[str] = ()  # the note of each bad row, or "" where it cannot be told
+    left_out: Mapping[str, int] = {}  # counts of rows that are rightly no notes, by cause
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,6 @@ class NotePart:
     options: NoteOptions
 
 
-class NoteBatch(NamedTuple):
-    notes: pa.Table
-    bad_rows: pa.Table
-
-
 def read_part(part: NotePart) -> Iterator[NoteBatch]:
     """Batches in the order of the file. The first bad row is an error unless the options say to skip them."""
     name = part.table.name
@@ -49,17 +50,38 @@ def read_part(part: NotePart) -> Iterator[NoteBatch]:
             raise ClinstsError(
                 f"{name}, rows {chunk.rows[0]} to {chunk.rows[-1]}: some text is not UTF-8. Export it again as UTF-8."
             ) from None
-        bad = list(chunk.unreadable)
+        bad = [(name, row) for row in chunk.unreadable]
         if problems:
             indices = list(problems)
-            bad += map(BadRow, (chunk.rows[i] for i in indices), problems.values(), chunk.records(indices))
-            notes = notes.filter(np.isin(np.arange(len(notes)), indices, invert=True))
-        bad.sort()
-        if bad and not part.options.skip_bad_rows:
-            raise ClinstsError(
-                f"{name}, row {bad[0].row}: {bad[0].reason}, or pass --skip-bad-rows to set such rows aside."
-            )
-        yield NoteBatch(notes, pa.Table.from_pylist([{"file": name, **row._asdict()} for row in bad], BAD_ROW_SCHEMA))
+            places = notes.select([FILE, ROW, "note_id"]).take(indices).to_pylist()
+            for place, reason, record in zip(places, problems.values(), chunk.records(indices), strict=True):
+                bad.append((place[FILE], BadRow(place[ROW], reason, record, place["note_id"])))
+            notes = _without(notes, indices)
+        yield _batch(notes, bad, part.options)._replace(left_out=chunk.left_out)
+
+
+def set_aside(notes: pa.Table, problems: Mapping[int, str], options: NoteOptions) -> NoteBatch:
+    """Makes bad rows of the notes at those positions. Here too the first is an error unless they are skipped."""
+    bad = []
+    for note, reason in zip(notes.take(pa.array(problems, pa.int64())).to_pylist(), problems.values(), strict=True):
+        file, row, _ = (note.pop(name) for name in (FILE, ROW, IN_ERROR))
+        bad.append((file, BadRow(row, reason, to_json(note), note["note_id"])))
+    return _batch(_without(notes, list(problems)), bad, options)
+
+
+def _without(notes: pa.Table, indices: list[int]) -> pa.Table:
+    return notes.filter(np.isin(np.arange(len(notes)), indices, invert=True)) if indices else notes
+
+
+def _batch(notes: pa.Table, bad: list[tuple[str, BadRow]], options: NoteOptions) -> NoteBatch:
+    bad.sort(key=lambda item: (item[0], item[1].row))
+    if bad and not options.skip_bad_rows:
+        file, first = bad[0]
+        raise ClinstsError(f"{file}, row {first.row}: {first.reason}, or pass --skip-bad-rows to set such rows aside.")
+    ids = id_texts(pa.chunked_array([[row.note_id for _, row in bad]], pa.string())).to_pylist() if bad else []
+    return NoteBatch(
+        notes, pa.Table.from_pylist([{"file": file, **row._asdict()} for file, row in bad], BAD_ROW_SCHEMA), ids
+    )
 
 
 def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
@@ -70,31 +92,22 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
         note_ids = pa.array([f"{part.table.name}:{row}" for row in chunk.rows], pa.string())
     patient_ids, patient_problems = _read_ids(table, columns.patient_id, "patient id")
     times, time_problems = _read_time(table, columns.times, part.options)
+    texts, text_problems = _read_text(table, columns)
     carried = [
         _carry(table, columns.carried.get(key), kind)
         for key, kind in zip(part.carried, part.schema.types[4:], strict=False)
     ]
-    notes = [note_ids, patient_ids, times, as_text(table.column(columns.text)).fill_null("")]
-    bookkeeping = [pa.repeat(part.table.name, len(table)), pa.array(chunk.rows, pa.int64()), _in_error(table, columns)]
-    return pa.table(
-        [*notes, *carried, *bookkeeping], schema=part.schema
-    ), time_problems | patient_problems | id_problems
+    files = pa.repeat(part.table.name, len(table)) if chunk.files is None else pa.array(chunk.files, pa.string())
+    in_error = pc.or_(_in_error(table, columns), may_be_anyone(patient_ids))
+    notes = [note_ids, patient_ids, times, texts, *carried, files, pa.array(chunk.rows, pa.int64()), in_error]
+    problems = text_problems | time_problems | patient_problems | id_problems | dict(chunk.problems)
+    return pa.table(notes, schema=part.schema), problems
 
 
 def _read_ids(table: pa.Table, position: int | None, meaning: str) -> tuple[pa.ChunkedArray, dict[int, str]]:
     if position is None:
         return pa.nulls(len(table), pa.string()), {}
-    column, name = table.column(position), table.schema.names[position]
-    ids = pc.utf8_trim_whitespace(as_text(column)).fill_null("")
-    missing = pc.or_(pc.equal(ids, ""), pc.is_in(ids, _DATABASE_NULLS))
-    if pa.types.is_floating(column.type):
-        rounded = pc.greater(pc.abs(column), 2.0 ** (53 if column.type == pa.float64() else 24))
-    else:
-        rounded = pc.match_substring_regex(ids, _ROUNDED_NUMBER)
-    return ids, {
-        **dict.fromkeys(_where(missing), f"the {meaning} ({name}) is missing. Fill it in"),
-        **dict.fromkeys(_where(rounded), f"the {meaning} ({name}) was rounded as a number. Export it again as text"),
-    }
+    return read_ids(table.column(position), f"{meaning} ({table.schema.names[position]})")
 
 
 def _read_time(
@@ -102,13 +115,23 @@ def _read_time(
 ) -> tuple[pa.ChunkedArray, dict[int, str]]:
     if not positions:
         return pa.nulls(len(table), TIME_TYPE), {}
-    times, problems = read_times(table.column(positions[0]), options.date_order, options.time_zone)
-    for position in positions[1:]:
-        dates = read_times(table.column(position), options.date_order, options.time_zone)
-        problems = {i: dates.problems[i] for i in _where(times.is_null()) if i in dates.problems} | problems
-        times = pc.coalesce(times, dates.values)
+    dates = table.column(positions[1]) if len(positions) > 1 else None
+    times, problems = read_note_times(table.column(positions[0]), dates, options)
     names = " or ".join(table.schema.names[position] for position in positions)
-    return times, dict.fromkeys(_where(times.is_null()), f"the time ({names}) is missing. Fill it in") | problems
+    return times, dict.fromkeys(where(times.is_null()), f"the time ({names}) is missing. Fill it in") | problems
+
+
+def _read_text(table: pa.Table, columns: NoteColumns) -> tuple[pa.ChunkedArray, dict[int, str]]:
+    texts, names = as_text(table.column(columns.text)), table.schema.names
+    if not texts.null_count:
+        return texts, {}
+    texts = pc.coalesce(texts, *(as_text(table.column(position)) for position in columns.other_texts))
+    problems = {
+        index: f"it has no {names[columns.text]}, and its text may be in {names[position]}. Use one key for all notes"
+        for position in columns.strangers
+        for index in where(pc.and_(texts.is_null(), pc.match_substring(table.column(position), " ")))
+    }
+    return texts.fill_null(""), problems
 
 
 def _carry(table: pa.Table, position: int | None, kind: pa.DataType) -> pa.Array | pa.ChunkedArray:
@@ -120,10 +143,8 @@ def _carry(table: pa.Table, position: int | None, kind: pa.DataType) -> pa.Array
 def _in_error(table: pa.Table, columns: NoteColumns) -> pa.Array | pa.ChunkedArray:
     marked = pa.repeat(False, len(table))
     for position, marks in columns.error_marks.items():
-        values = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(table.column(position))))
-        marked = pc.or_(marked, pc.is_in(values, pa.array(marks)))
+        cells = id_texts(table.column(position))
+        distinct = cells.unique()
+        words = pc.replace_substring_regex(pc.utf8_lower(distinct), "[^a-z0-9]", "")
+        marked = pc.or_(marked, pc.is_in(cells, distinct.filter(pc.is_in(words, pa.array(marks)))))
     return marked
-
-
-def _where(mask: pa.ChunkedArray) -> list[int]:
-    return np.flatnonzero(mask.fill_null(False).to_numpy()).tolist()

@@ -20,6 +20,7 @@ TIME_TYPE = pa.timestamp("us")
 _YEAR_FIRST = re.compile(r"(?<![\d:.])(\d{4})([./ -])(\d\d?)\2(\d\d?)(?![\d:])")
 # With hyphens, 24-03-01 is as likely to start with its year as to end with it.
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|(?<=[./])\d\d)(?![\d/])")
+_SHORT_YEAR_FIRST = re.compile(r"(?<![\d:./-])(\d\d)([./-])(\d\d?)\2(\d\d?)(?![\d/])")
 _MONTH_NAME = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_HOURS = {
     **{"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "HST": -10, "AKST": -9, "AKDT": -8},
@@ -27,6 +28,7 @@ _ZONE_HOURS = {
 }
 # Spellings that dateutil refuses or misreads, and what it reads right.
 _RESPELLINGS = [
+    (re.compile(r"^(\d{8})(\d{4}(?:\d\d(?:\.\d+)?)?|\d\d)(?=Z$|[+-]\d\d:?\d\d$)"), r"\1T\2"),  # HL7: 202403011030-0500
     (re.compile(r"^(\d\d?)([A-Za-z]{3})(\d{4}|\d\d)(?::|$)"), r"\1 \2 \3 "),  # SAS: 01MAR2024:10:30:00
     (re.compile(r"(?<=\d)[ T-](\d\d?)\.(\d\d)\.(\d\d)\b"), r" \1:\2:\3"),  # Oracle: 01-MAR-24 10.30.00
     (re.compile(r"(?<=\d)[ T](\d\d?)\.(\d\d)(?![\d.])"), r" \1:\2"),
@@ -95,28 +97,36 @@ def day_and_month(text: str) -> re.Match[str] | None:
     return _YEAR_LAST.search(_respell(text)) if len(text) <= _MAX_LENGTH else None
 
 
+def read_time(text: str, order: DateOrder | None) -> datetime | None:
+    """One time as it is written, with its zone if it states one. None for what is not a time."""
+    try:
+        return _parse(text, order)
+    except _UnreadableTime:
+        return None
+
+
 def states_zone(text: str) -> bool | None:
     """None for what is not a time."""
-    for order in DateOrder:
-        try:
-            return _parse(text, order).tzinfo is not None
-        except _UnreadableTime:
-            continue
-    return None
+    moments = (read_time(text, order) for order in DateOrder)
+    return next((moment.tzinfo is not None for moment in moments if moment), None)
 
 
 def infer_date_order(times: Iterable[tuple[str, int, str]]) -> DateOrder | None:
     """The one order that fits every (file, row, time). None if no date depends on it."""
     proofs: dict[DateOrder, str] = {}
-    doubt = None
+    doubt = short_year = None
+    year_is_last = False
     for file, row, text in times:
-        match = day_and_month(text)
-        if not match or int(match[1]) == int(match[3]):
+        if not (match := day_and_month(text)) or match[4] == "1900":  # Excel's day for a time alone
             continue
         first, second, example = int(match[1]), int(match[3]), f"{match[0]} ({file}, row {row})"
-        if max(first, second) <= 12:
+        if len(match[1]) == len(match[4]) == 2 and 1 <= second <= 12 and 1 <= int(match[4]) <= 31:
+            short_year = short_year or example
+        else:
+            year_is_last = True
+        if max(first, second) <= 12 and first != second:
             doubt = doubt or example
-        elif 1 <= min(first, second) <= 12 and max(first, second) <= 31:
+        elif 1 <= min(first, second) <= 12 < max(first, second) <= 31:
             proofs.setdefault(DateOrder.DAY_FIRST if first > 12 else DateOrder.MONTH_FIRST, example)
         if len(proofs) == 2:
             raise ClinstsError(
@@ -124,6 +134,11 @@ def infer_date_order(times: Iterable[tuple[str, int, str]]) -> DateOrder | None:
                 f"{proofs[DateOrder.MONTH_FIRST]}. Write all dates one way; or, if one of these is a slip, "
                 "pass --date-order day-first or month-first."
             )
+    if short_year and not year_is_last:
+        raise ClinstsError(
+            f"The date {short_year} is ambiguous, and no other date shows whether the year comes first or last. "
+            "Pass --date-order year-first, day-first or month-first."
+        )
     if doubt and not proofs:
         raise ClinstsError(
             f"The date {doubt} is ambiguous, and no other date shows whether the day or the month comes first. "
@@ -149,16 +164,24 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
         text = _respell(text)
         if match := _YEAR_FIRST.search(text):
             day = date(int(match[1]), int(match[3]), int(match[4]))
+        elif order == DateOrder.YEAR_FIRST and (match := _SHORT_YEAR_FIRST.search(text)):
+            day = date(_CENTURY.convertyear(int(match[1])), int(match[3]), int(match[4]))
         elif match := _YEAR_LAST.search(text):
             day = _ordered_date(match, order)
         elif re.match(r"\d{8}[T ]", text) or _MONTH_NAME.search(text):
             return _parse_freely(text)
         else:  # dateutil would guess an order
-            raise _UnreadableTime(f"has no recognisable year, month and day. {_ADVICE}")
+            raise _UnreadableTime(f"has no recognisable year, month and day. {_advice_for(text)}")
         # On one fixed date, times of day repeat, and the cache spares dateutil's slow parsing.
         return datetime.combine(day, _parse_freely(text.replace(match[0], "2000-01-01", 1)).timetz())
     except (ValueError, ArithmeticError):
         raise _UnreadableTime(f"is not a date. {_ADVICE}") from None
+
+
+def _advice_for(text: str) -> str:
+    if _SHORT_YEAR_FIRST.search(text):
+        return "If it starts with its year, pass --date-order year-first"
+    return "Name the column of dates with --date-column" if re.match(r"\d\d?:\d\d", text) else _ADVICE
 
 
 def _respell(text: str) -> str:
@@ -173,7 +196,7 @@ def _ordered_date(match: re.Match[str], order: DateOrder | None) -> date:
     if order is None and first != second:
         raise _UnreadableTime("needs --date-order day-first or --date-order month-first")
     day, month = (first, second) if order == DateOrder.DAY_FIRST else (second, first)
-    if month > 12 >= day:
+    if month > 12 >= day or order == DateOrder.YEAR_FIRST:
         raise _UnreadableTime(f"is not {order}. Check --date-order")
     return date(_CENTURY.convertyear(int(match[4])), month, day)
 

@@ -6,9 +6,10 @@ import pyarrow as pa
 
 from clinsts.formats.columnar import open_parquet
 from clinsts.formats.columns import count_note_columns
+from clinsts.formats.database import is_database_url
 from clinsts.formats.delimited import open_delimited
 from clinsts.formats.detect import Format, detect_format
-from clinsts.formats.files import find_files
+from clinsts.formats.files import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, list_files
 from clinsts.formats.jsonlines import read_objects
 from clinsts.formats.pairs import Pairs, format_pairs, read_pairs
 from clinsts.pipelines.corpus import PAIRS, Job, Summary, open_corpus, open_run, sentences_of, write_rows
@@ -25,9 +26,14 @@ _PIECE_OUTPUT_PAIRS = 50_000
 
 def holds_notes(job: Job) -> bool:
     """Whether the input is notes and not pairs: whether it is FHIR, or has any of a note's columns."""
-    file, options = find_files(job.input)[0], job.note_options
+    options = job.note_options
+    if options.query is not None or is_database_url(job.input):
+        return True
+    file = list_files(job.input, (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES)).files[0]
     count = partial(count_note_columns, options=options)
     match detect_format(file, options.encoding):
+        case Format.WORKBOOK:
+            return True
         case Format.PARQUET:
             return any(count(table.schema.names) for table in open_parquet(file))
         case Format.JSON_LINES:

@@ -3,7 +3,8 @@
 import json
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +13,18 @@ from typing import Any, TypeVar
 import pyarrow as pa
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW, NoteOptions, NotePart, open_notes, read_part
+from clinsts.formats.columns import ORIGINAL
+from clinsts.formats.files import find_files
+from clinsts.formats.gather import Part, gather_notes, read_notes, report_left_out
+from clinsts.formats.inputs import paths_of
+from clinsts.formats.joining import REPEATED_ID_ADVICE
+from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW, NoteOptions, open_notes
 from clinsts.formats.tables import to_json
 from clinsts.pipelines.workers import Compute, Workers
+from clinsts.storage.access import Access
 from clinsts.storage.buckets import Buckets
 from clinsts.storage.location import Location, public_name
-from clinsts.storage.output import Output, write_output
+from clinsts.storage.output import Claim, Output, claim_output
 from clinsts.text.units import split_units
 
 log = logging.getLogger(__name__)
@@ -69,13 +76,11 @@ class Corpus:
 
 @contextmanager
 def open_run(job: Job, piece_count: int) -> Iterator[Run]:
-    with (
-        write_output(job.out, inputs=[job.input], overwrite=job.overwrite) as output,
-        job.compute.open(output, large=piece_count > _MOST_PIECES_IN_PROCESS) as workers,
-    ):
-        run = Run(output, workers, {"format_version": FORMAT_VERSION, "input": public_name(job.input)})
-        yield run
-        (output.results / SUMMARY).write_text(json.dumps(run.summary, indent=2) + "\n")
+    """For input that is not notes."""
+    with claim_output(job.out, inputs=[job.input], overwrite=job.overwrite) as claim:
+        claim.access &= Access.common(file.location.access(claim.spool) for file in find_files(job.input))
+        with _start(job, claim, public_name(job.input), piece_count) as run:
+            yield run
 
 
 @contextmanager
@@ -84,14 +89,22 @@ def open_corpus(job: Job, piece_bytes: int) -> Iterator[Corpus]:
 
     Notes go to pieces by their id, which brings any repeats of an id together.
     """
-    source = open_notes(job.input, job.note_options, charts=False)
-    piece_count = max(1, math.ceil(source.size_bytes / piece_bytes))
-    with open_run(job, piece_count) as run:
-        pieces = Buckets(run.output.scratch / "notes", piece_count)
-        read = partial(_read_into_pieces, pieces, run.output.results / BAD_ROWS)
-        run.summary["bad_rows"] = sum(run.workers.map(read, list(enumerate(source.parts)), "Reading"))
-        run.workers.map(pieces.regroup, pieces.groups, "Grouping notes")
-        yield Corpus(run, source.size_bytes, pieces, job.note_options.skip_bad_rows)
+    with claim_output(job.out, inputs=paths_of(job.input), overwrite=job.overwrite) as claim:
+        source = open_notes(job.input, job.note_options, charts=False, spool=claim.spool)
+        claim.check_apart(source.files)
+        with _start(job, claim, source.name, math.ceil(source.size_bytes / piece_bytes)) as run:
+
+            def stage(name: str, work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+                return run.workers.map(work, items, name.capitalize())
+
+            notes = gather_notes(source, run.output.scratch / "gathered", stage)
+            claim.access &= notes.access
+            pieces = Buckets(run.output.scratch / "notes", max(1, math.ceil(notes.size_bytes / piece_bytes)))
+            read = partial(_read_into_pieces, pieces, run.output.results / BAD_ROWS)
+            counts: Counter[str] = sum(stage("reading", read, list(enumerate(notes.parts))), Counter())
+            run.summary.update(bad_rows=counts["bad_rows"], left_out=report_left_out(counts))
+            pieces.finish("notes", stage)
+            yield Corpus(run, notes.size_bytes, pieces, job.note_options.skip_bad_rows)
     if run.summary["bad_rows"]:
         log.warning("Set %d bad row(s) aside in %s.", run.summary["bad_rows"], run.output.folder / BAD_ROWS)
 
@@ -110,20 +123,27 @@ def write_rows(folder: Location, piece: int, rows: list[tuple[Any, ...]], schema
     return len(rows)
 
 
-def _read_into_pieces(pieces: Buckets, bad_rows: Location, numbered_part: tuple[int, NotePart]) -> int:
+@contextmanager
+def _start(job: Job, claim: Claim, input_name: str, piece_count: int) -> Iterator[Run]:
+    with claim.write() as output, job.compute.open(output, large=piece_count > _MOST_PIECES_IN_PROCESS) as workers:
+        run = Run(output, workers, {"format_version": FORMAT_VERSION, "input": input_name})
+        yield run
+        (output.results / SUMMARY).write_text(json.dumps(run.summary, indent=2) + "\n")
+
+
+def _read_into_pieces(pieces: Buckets, bad_rows: Location, numbered_part: tuple[int, Part]) -> Counter[str]:
     number, part = numbered_part
-    bad_count = 0
+    counts: Counter[str] = Counter()
 
     def good_notes() -> Iterator[pa.Table]:
-        nonlocal bad_count
-        for index, batch in enumerate(read_part(part)):
+        for index, batch in enumerate(read_notes(part)):
             if len(batch.bad_rows):
                 (bad_rows / f"read-{number:06}-{index:06}.parquet").write_table(batch.bad_rows)
-                bad_count += len(batch.bad_rows)
+            counts.update(batch.left_out, bad_rows=len(batch.bad_rows))
             yield pieces.assign(batch.notes, "note_id")
 
     pieces.write(number, good_notes())
-    return bad_count
+    return counts
 
 
 def _work_on_piece(
@@ -134,10 +154,10 @@ def _work_on_piece(
     for note in (note for table in pieces.read(piece) for note in table.drop_columns(IN_ERROR).to_pylist()):
         first = notes.setdefault(note["note_id"], note)
         if first is not note:
-            file, row = note.pop(FILE), note.pop(ROW)
-            reason = f"the note id {note['note_id']!r} is also in {first[FILE]}, row {first[ROW]}. Make the ids unique"
+            file, row, note["text"] = note.pop(FILE), note.pop(ROW), note.pop(ORIGINAL) or note["text"]
+            reason = f"the note id {note['note_id']!r} is also in {first[FILE]}, row {first[ROW]}. {REPEATED_ID_ADVICE}"
             if not skip:
-                raise ClinstsError(f"{file}, row {row}: {reason}, or pass --skip-bad-rows to set such rows aside.")
+                raise ClinstsError(f"{file}, row {row}: {reason}.")
             repeats.append((file, row, reason, to_json(note)))
     if repeats:
         write_rows(bad_rows, piece, repeats, BAD_ROW_SCHEMA)

@@ -6,10 +6,10 @@ import pyarrow as pa
 from pydantic import BaseModel, BeforeValidator, Field, StrictBool, model_validator
 
 from clinsts.dedup.spans import ChartNote, Level
+from clinsts.formats.order import natural_order
 from clinsts.formats.times import read_times
 from clinsts.medications.extraction import Medication
 from clinsts.models.scorer import Explanation
-from clinsts.pipelines.dedup.charts import natural_order
 from clinsts.service.limits import LIMITS, Limits
 
 Sentence = Annotated[str, Field(max_length=LIMITS.sentence_characters)]

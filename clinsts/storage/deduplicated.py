@@ -18,6 +18,8 @@ from clinsts.storage.output import finished_files
 FORMAT_VERSION = 2
 """Of the results and of the files between stages."""
 NOTES, SPANS, SUMMARY = "notes", "spans", "summary.json"
+ORIGINALS = "originals"
+"""The cells in RTF that notes were converted from, where there were any."""
 
 
 class Rows(NamedTuple):

@@ -77,8 +77,17 @@ def test_a_broken_link_or_a_pipe_is_an_error(tree, tmp_path):
         open_notes("pipe")
 
 
+def test_a_file_that_links_lead_to_is_listed_once(tree, tmp_path):
+    before = [file.name for file in find_files("in")]
+    for link, target in {"a-link.csv": "b.csv", "x y/up": "..", "z": "x y/deep"}.items():
+        (tmp_path / "in" / link).symlink_to(target)
+    assert [file.name for file in find_files("in")] == before
+
+
 def test_names_hide_credentials():
     assert public_name("s3://key:se/cret@bucket/a.csv?endpoint_override=x") == "s3://bucket/a.csv"
+    lake = "abfss://notes@hospital.dfs.core.windows.net/a"
+    assert public_name(f"{lake}?sig=secret") == public_name(lake.replace("@", ":secret@")) == lake
     assert public_name("file:///home/a@b/c.csv") == "file:///home/a@b/c.csv"
 
 

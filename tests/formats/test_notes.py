@@ -15,7 +15,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from clinsts.errors import ClinstsError
-from clinsts.formats import columnar
+from clinsts.formats import columnar, streams
 from clinsts.formats.notes import FILE, IN_ERROR, ROW, NoteOptions, open_notes, read_part
 from clinsts.formats.tables import CHUNK_BYTES
 
@@ -60,6 +60,8 @@ SAVED = {
     "joined.csv": as_csv([NAMES, ROWS[0]]) + "\ufeff" + as_csv([NAMES, *ROWS[1:]], quoting=csv.QUOTE_ALL),
     "plain.jsonl": as_json_lines(ROWS),
     "windows.ndjson.gz": "\ufeff" + as_json_lines(ROWS).replace("\n", "\r\n\r\n"),
+    "array.json": json.dumps([dict(zip(NAMES, row, strict=True)) for row in ROWS]),
+    "indented.json.gz": json.dumps([dict(zip(NAMES, row, strict=True)) for row in ROWS], indent=2),
     "no_suffix": as_json_lines(ROWS),
 }
 
@@ -144,6 +146,10 @@ def test_named_columns_win_and_the_displaced_are_carried(read, save):
         (pa.array([12345678901.0]), "12345678901"),
         (pa.array([Decimal("12.000")]), "12"),
         (pa.array([uuid.UUID(int=1).bytes], pa.uuid()), str(uuid.UUID(int=1))),
+        (pa.array(["12.0"]), "12"),
+        (pa.array(["12,00"]), "12"),
+        (pa.array(["1e+05"]), "100000"),
+        (pa.array(["12.10"]), "12.10"),
         (pa.array([b" 007 "]), "007"),
         (pa.array(["007"]).dictionary_encode(), "007"),
         (pa.array(["007"], pa.string_view()), "007"),
@@ -187,6 +193,12 @@ def test_json_keys_and_types_may_change_on_the_last_line(read, save):
         (",p,2024-03-01,secret", "note id (note_id) is missing"),
         ("2, ,2024-03-01,secret", "patient id (patient_id) is missing"),
         ("2,NULL,2024-03-01,secret", "patient id (patient_id) is missing"),
+        *(
+            (f"2,{word},2024-03-01,secret", "patient id (patient_id) is missing")
+            for word in ("nan", "None", "null", "#N/A", "<NA>", ".", "\\N", "(null)", "#REF!")
+        ),
+        ("2,p,1899-12-30 18:00,secret", "--date-column"),
+        ("2,p,18:00,secret", "--date-column"),
         ("2,1.23457E+11,2024-03-01,secret", "rounded"),
         ("2,1E+11,2024-03-01,secret", "rounded"),
         ("2,1.23457e+11,2024-03-01,secret", "rounded"),
@@ -211,6 +223,48 @@ def test_a_bad_row_is_named_or_set_aside_whole(line, reason, read, save):
     assert list(record.values() if isinstance(record, dict) else record) == line.split(",")
 
 
+@pytest.mark.parametrize(
+    ("header", "damaged"),
+    [
+        ("note_id|patient_id|note_time|text", "2|p|2024-03-01|Cough.\n\nPlan: rest.\nNo warfarin."),
+        ("note_id,patient_id,note_time,text", "2,p,2024-03-01,Cough.\nPlan: rest, fluids, tylenol, recheck"),
+        ("text|note_id|patient_id|note_time", "Cough.\nNo warfarin.|2|p|2024-03-01"),
+    ],
+)
+def test_a_note_that_an_unquoted_line_break_cut_is_set_aside_whole(header, damaged, read, save):
+    def row(note_id):
+        return re.sub(r"\w+", lambda name: {"note_id": note_id, "note_time": "2024-03-01"}.get(name[0], "x"), header)
+
+    notes, bad_rows = read(save("a.txt", "\n".join([header, row("1"), damaged, row("3")])), skip_bad_rows=True)
+    assert notes["note_id"].to_pylist() == ["1", "3"]
+    assert [(bad["row"], json.loads(bad["record"])) for bad in bad_rows.to_pylist()] == [(3, damaged)]
+
+
+def test_text_under_another_key_is_read_or_refused(by_id, save):
+    def file(**last):
+        rows = [{"text": "a", "title": "Clinic note"}, {"title": "Clinic note"}, last]
+        usual = {"patient_id": 1, "note_time": "2024-03-01"}
+        return save("a.jsonl", "\n".join(json.dumps({"note_id": i, **usual, **row}) for i, row in enumerate(rows)))
+
+    assert by_id(file(note_text="b")) == {"0": "a", "1": "", "2": "b"}
+    with pytest.raises(ClinstsError, match="row 3: it has no text, and its text may be in body"):
+        by_id(file(body="Has a cough."))
+
+
+@pytest.mark.parametrize(
+    ("column", "marks", "others"),
+    [
+        ("status", ["Entered in Error", "ENTERED_IN_ERROR", "Draft", "Cancelled"], ["Final", "superseded", None]),
+        ("NOTE_STATUS_C_NAME", ["Deleted", "Incomplete", "Unsigned"], ["Signed", "Addendum"]),
+        ("ISERROR", ["1", "1.0", "Y"], ["0", "0.0", "10", ""]),
+        ("patient_id", ["NA", "Unknown"], ["NA1"]),
+    ],
+)
+def test_notes_that_must_not_be_a_source(column, marks, others, read):
+    marked = read(table(**{column: marks + others})).notes[IN_ERROR].to_pylist()
+    assert marked == [True] * len(marks) + [False] * len(others)
+
+
 def test_broken_json_lines_are_set_aside_as_written(read, save):
     broken = ['{"note_id": "secret', "[1]", '{"text": "\\ud800"}', '{"note_id": "4", "other": 1}']
     notes, bad_rows = read(save("notes.jsonl", as_json_lines(ROWS) + "\n".join(broken)), skip_bad_rows=True)
@@ -229,8 +283,14 @@ def test_broken_json_lines_are_set_aside_as_written(read, save):
         ("a.csv", HEADER + '1,p,2024-03-01,a\n2,p,2024-03-01,"secret\ncut', "row 3: a quoted cell does not end"),
         ("a.tsv", HEADER.replace(",", "\t") + '1\tp\t2024-03-01\t"secret\nmore\ncut', "row 2: a quoted cell"),
         ("a.csv", "\n", "is empty"),
-        ("a.json", '[{"text": "secret"}]', "jq -c"),
-        ("a.jsonl", "secret\n", "not JSON Lines"),
+        ("a.json", '[{"text": "x"}, {"text": "secret', "cut short, after 1 whole item"),
+        ("a.json", '[{"text": "secret\\ud83d"}]', "lone surrogate"),
+        ("a.jsonl", '{"text": "secret\\ud83d"}', "row 1: it has a lone surrogate"),
+        ("a.jsonl", "secret\n", "row 1: it is not valid JSON"),
+        ("a.txt", "Ward 3, bed 7, admitted with secret\nShe has a cough.\n", "does not seem to have a header"),
+        ("a.csv", HEADER + "1,p,2024-03-01,a\npatient_id,note_id,note_time,text\n", "row 3 is a second header"),
+        ("a.csv", HEADER + "1,p,2024-03-01,a\nROW_ID,SUBJECT_ID,CHARTDATE,TEXT,X\n", "row 3 is a second header"),
+        ("a.db", "SQLite format 3\0secret", "--query"),
         ("a.parquet", "secret", "Cannot read"),
         ("a.xlsx", "PK", "Save it as CSV"),
     ],
@@ -262,6 +322,8 @@ def test_a_table_without_rows_has_no_notes(read, save, tmp_path):
 
 def test_large_inputs_split_into_parts_that_keep_their_row_numbers(read, tmp_path, monkeypatch):
     monkeypatch.setattr(columnar, "PIECE_BYTES", 20_000)
+    monkeypatch.setattr(streams, "CHUNK_BYTES", 20_000)
+    monkeypatch.setattr(streams, "STREAM_ROWS", 100)
     whole = table(text=[f"{i:100}" for i in range(1000)])
     pq.write_table(whole, tmp_path / "notes.parquet", row_group_size=100)
     for source in (tmp_path, whole):

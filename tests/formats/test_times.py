@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 
 import pyarrow as pa
 import pytest
@@ -34,6 +34,9 @@ def times(read):
         "2024-03-25-14.30.00.000000",
         "3/25/2024 2:30:00\u202fPM",
         "3/25/24 14:30",
+        "20240325093000-0500",
+        "202403251630+0200",
+        "20240325143000.0000+0000",
         "25/03/2024, 14:30",
         "25.03.2024 14.30",
         "25-03-2024 14:30",
@@ -93,6 +96,56 @@ def test_an_ambiguous_order_needs_the_flag(times):
     assert times(["01/02/69", "01/02/68"], date_order="month-first") == [datetime(1969, 1, 2), datetime(2068, 1, 2)]
 
 
+def test_a_short_year_may_come_first(times):
+    with pytest.raises(ClinstsError, match=r"23/12/01 .* ambiguous.*--date-order year-first"):
+        times(["23/12/01", "24/01/05"])
+    assert times(["24/01/05", "24-01-06"], date_order="year-first") == [datetime(2024, 1, 5), datetime(2024, 1, 6)]
+    assert times(["24/01/05"], date_order="day-first") == [datetime(2005, 1, 24)]
+    assert times(["24/01/05", "25/12/99"])[0] == datetime(2005, 1, 24)
+
+
+def dated(**columns):
+    return pa.table({"note_id": ["n"], "patient_id": ["p"], "text": ["x"], **{k: [v] for k, v in columns.items()}})
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        *("09:30", "9:30:00 AM", "0930", "093000", 930, "9.30", "09h30", time(9, 30), timedelta(hours=9.5)),
+        *("1899-12-30 09:30:00", "1900-01-01T09:30:00.000", datetime(1899, 12, 30, 9, 30), datetime(1970, 1, 1, 9, 30)),
+        *("12/30/1899 9:30 AM", "1/0/1900 9:30", "2024-03-25 09:30", "14:30Z"),
+    ],
+)
+@pytest.mark.parametrize("day", ["3/25/2024", date(2024, 3, 25), "2024-03-25 00:00:00.000"])
+def test_a_date_and_a_time_of_day_in_two_columns(day, clock, read):
+    notes = read(dated(note_date=day, note_time=clock), time_zone="Etc/GMT+5").notes
+    assert notes["note_time"].to_pylist() == [datetime(2024, 3, 25, 14, 30)]
+
+
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (("note_date", "time"), {}),
+        (("CONTACT_DATE", "CONTACT_TIME"), {}),
+        (("svc_date", "svc_time"), {"time_column": "svc_date"}),
+        (("svc_date", "svc_time"), {"time_column": "svc_time"}),
+        (("date", "time"), {"date_column": "date"}),
+        (("day", "at"), {"date_column": "day", "time_column": "at"}),
+    ],
+)
+def test_which_columns_go_together(names, options, read):
+    notes = read(dated(**dict(zip(names, ("2024-03-25", "18:00"), strict=True))), **options).notes
+    assert notes["note_time"].to_pylist() == [datetime(2024, 3, 25, 18)]
+
+
+@pytest.mark.parametrize(
+    ("day", "clock"), [(None, "18:00"), ("soon", "18:00"), ("2024-03-25", "25:61"), ("2024-03-25", "9")]
+)
+def test_half_a_time_is_a_bad_row(day, clock, read):
+    with pytest.raises(ClinstsError, match="row 1: the time"):
+        read(dated(note_date=day, time=clock))
+
+
 def test_orders_are_never_mixed(times):
     with pytest.raises(ClinstsError, match=r"day comes first in 25/03/2024 .* month in 03/25/2024"):
         times(["25/03/2024", "01/02/2024", "03/25/2024"], skip_bad_rows=True)
@@ -104,9 +157,9 @@ def test_orders_are_never_mixed(times):
 
 def test_the_time_zone_applies_to_times_that_state_none(times, caplog):
     mixed = ["2024-07-01 12:00", "2024-07-01T12:00Z", "2024-11-03 01:30", "2024-03-10 02:30"]
-    assert [time.hour for time in times(mixed, time_zone="America/New_York")] == [16, 12, 5, 7]
+    assert [at.hour for at in times(mixed, time_zone="America/New_York")] == [16, 12, 5, 7]
     assert not caplog.text
-    assert [time.hour for time in times(mixed)] == [12, 12, 1, 2]
+    assert [at.hour for at in times(mixed)] == [12, 12, 1, 2]
     assert "--time-zone" in caplog.text
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from clinsts import ClinstsError, Deduplicator, NoteOptions, deduplicate, restore
 from clinsts.dedup import limits
+from clinsts.formats.order import natural_order
 from clinsts.pipelines.dedup import files
-from clinsts.pipelines.dedup.charts import natural_order
 from tests.corpora import COUGH, KNEE, SLEEP, chart, hospital, read_rows, read_summary, texts_by_id, write_notes
 
 SKIP = NoteOptions(skip_bad_rows=True)
@@ -102,8 +102,9 @@ def test_a_repeated_id_is_found_across_files_and_patients(tmp_path, out, many_bu
     later[0]["note_id"], later[2]["patient_id"] = "p-1", None
     write_notes(tmp_path / "in/b.parquet", later[:2])
 
-    with pytest.raises(ClinstsError, match=r"b.parquet, row 1: .*'p-1'.*a.parquet, row 2.*--skip-bad-rows"):
+    with pytest.raises(ClinstsError, match=r"b.parquet, row 1: .*'p-1'.*a.parquet, row 2.*--version-column") as error:
         deduplicate(tmp_path / "in", out, level="exact")
+    assert "--skip-bad-rows" not in str(error.value)
     assert not out.exists()
 
     write_notes(tmp_path / "in/b.parquet", later)

@@ -1,6 +1,5 @@
 """Read a bucket as charts in time order, leaving out what must not be held in memory or deduplicated."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,22 +9,27 @@ import pyarrow.compute as pc
 
 from clinsts.dedup import limits
 from clinsts.dedup.spans import ChartNote
+from clinsts.formats.columns import ORIGINAL
+from clinsts.formats.gather import with_originals
 from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW
+from clinsts.formats.order import Ties, natural_order
 from clinsts.formats.tables import to_json
 from clinsts.pipelines.dedup.files import RunFiles
-
-_DIGITS = re.compile(r"([0-9]+)")
 
 
 class Charts:
     def __init__(self, files: RunFiles, bucket: int) -> None:
         self._files, self._bucket = files, bucket
-        self._repeats = {
-            (row[FILE], row[ROW]): row["reason"] for piece in files.repeats.read(bucket) for row in piece.to_pylist()
-        }
+        listed = [
+            row
+            for piece in files.repeats.read(bucket)
+            for row in zip(_places(piece), piece["reason"].to_pylist(), strict=True)
+        ]
+        self._repeats = {place: reason for place, reason in listed if reason}
+        self._doubtful = {place for place, reason in listed if not reason}
         self.long_charts: set[str] = set()
         """The patients whose charts are past the limits, and are in none of what follows."""
-        self.table = _in_chart_order(self._read())
+        self.table = in_chart_order(self._read(), files.ties)
         names = ("note_id", "text", IN_ERROR)
         labels = (labels_of(self.table, name) for name in (files.type_column, files.author_column))
         self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
@@ -43,7 +47,7 @@ class Charts:
         """The rows whose id an earlier row has, as bad rows."""
         for piece in self._files.notes.read(self._bucket) if self._repeats else ():
             places = _places(piece)
-            records = without_bookkeeping(piece).to_pylist()
+            records = without_bookkeeping(with_originals(piece)).to_pylist()
             rows = [
                 {"file": place[0], "row": place[1], "reason": self._repeats[place], "record": to_json(record)}
                 for place, record in zip(places, records, strict=True)
@@ -54,7 +58,12 @@ class Charts:
 
     def _pieces(self) -> Iterator[pa.Table]:
         for piece in self._files.notes.read(self._bucket):
-            yield piece.filter([place not in self._repeats for place in _places(piece)]) if self._repeats else piece
+            if self._repeats or self._doubtful:
+                places = _places(piece)
+                in_error = pc.or_(piece[IN_ERROR], pa.array([place in self._doubtful for place in places]))
+                piece = piece.set_column(piece.schema.get_field_index(IN_ERROR), IN_ERROR, in_error)
+                piece = piece.filter([place not in self._repeats for place in places])
+            yield piece
 
     def _read(self) -> pa.Table:
         """Lets go of a chart as soon as it passes a limit, so that a placeholder id cannot exhaust memory."""
@@ -88,23 +97,17 @@ def labels_of(notes: pa.Table, column: str | None) -> list[str | None]:
 
 
 def without_bookkeeping(notes: pa.Table) -> pa.Table:
-    return notes.drop_columns([FILE, ROW, IN_ERROR])
+    return notes.drop_columns([FILE, ROW, IN_ERROR, ORIGINAL])
 
 
-def natural_order(note_id: str) -> tuple[list[str | tuple[int, str]], str]:
-    """A sort key that reads runs of digits as numbers: "9" comes before "10", and "n-9" before "n-10"."""
-    pieces = _DIGITS.split(note_id)
-    numbers = (piece.lstrip("0") for piece in pieces[1::2])
-    key: list[str | tuple[int, str]] = list(pieces)
-    key[1::2] = [(len(number), number) for number in numbers]
-    return key, note_id
-
-
-def _in_chart_order(notes: pa.Table) -> pa.Table:
+def in_chart_order(notes: pa.Table, ties: Ties | None = None) -> pa.Table:
+    """Without `ties`, notes of one time are in the order of their ids."""
     patients, times = notes["patient_id"].to_pylist(), notes["note_time"].cast(pa.int64()).to_pylist()
-    keys = list(zip(patients, times, map(natural_order, notes["note_id"].to_pylist()), strict=True))
+    last = ties.keys(notes) if ties else map(natural_order, notes["note_id"].to_pylist())
+    keys = list(zip(patients, times, last, strict=True))
     return notes.take(pa.array(sorted(range(len(keys)), key=keys.__getitem__), pa.int64()))
 
 
-def _places(notes: pa.Table) -> list[tuple[str, int]]:
-    return list(zip(notes[FILE].to_pylist(), notes[ROW].to_pylist(), strict=True))
+def _places(notes: pa.Table) -> list[tuple[str, int, str]]:
+    """With the id, since one line may be a Bundle of many notes."""
+    return list(zip(*(notes[name].to_pylist() for name in (FILE, ROW, "note_id")), strict=True))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from clinsts.formats.order import Ties
 from clinsts.storage.buckets import Buckets
 from clinsts.storage.location import Location
 from clinsts.storage.output import Output
@@ -31,6 +32,9 @@ class RunFiles:
     buckets: int
     type_column: str | None = None
     author_column: str | None = None
+    ties: Ties | None = None
+    fingerprint: str = ""
+    """Of the input."""
 
     @property
     def notes(self) -> Buckets:
@@ -44,7 +48,7 @@ class RunFiles:
 
     @property
     def repeats(self) -> Buckets:
-        """The rows to set aside because an earlier row has their id, in the buckets of `notes`."""
+        """The rows that share their id with another, in the buckets of `notes`."""
         return self._buckets("repeats", self.buckets)
 
     @property

@@ -1,11 +1,15 @@
 """The first stage: put each patient's notes in one bucket, and find note ids that the corpus repeats."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.notes import FILE, ROW, NotePart, read_part
+from clinsts.formats.gather import Part, read_notes
+from clinsts.formats.joining import REPEATED_ID_ADVICE
+from clinsts.formats.notes import FILE, ROW
 from clinsts.pipelines.dedup.files import BAD_ROWS, RunFiles
 from clinsts.storage.buckets import BUCKET
 from clinsts.storage.markers import Counts
@@ -13,25 +17,28 @@ from clinsts.storage.markers import Counts
 _NOTE_BUCKET = "note_bucket"
 
 
-def partition(files: RunFiles, numbered_part: tuple[int, NotePart]) -> Counts:
+def partition(files: RunFiles, numbered_part: tuple[int, Part]) -> Counts:
     number, part = numbered_part
     note_writer, id_writer = files.notes.writer(number), files.ids.writer(number)
-    set_aside = 0
-    for batch, (notes, bad_rows) in enumerate(read_part(part)):
+    counts: Counter[str] = Counter()
+    for batch, (notes, bad_rows, _, left_out) in enumerate(read_notes(part)):
         notes = files.notes.assign(notes, "patient_id")
         note_writer.add(notes)
         places = notes.select(["note_id", FILE, ROW, BUCKET]).rename_columns({BUCKET: _NOTE_BUCKET})
         id_writer.add(files.ids.assign(places, "note_id"))
         if len(bad_rows):
             files.result(BAD_ROWS, 0, number, batch).write_table(bad_rows)
-            set_aside += len(bad_rows)
+        counts.update(left_out, bad_rows=len(bad_rows))
     note_writer.flush()
     id_writer.flush()
-    return {"bad_rows": set_aside}
+    return counts
 
 
 def check_ids(files: RunFiles, skip_bad_rows: bool, bucket: int) -> Counts:
-    """The first row with an id keeps it. A later one is an error, or is listed for its bucket to set aside."""
+    """The first row with an id keeps it. A later one is an error, or is listed for its bucket to set aside.
+
+    Then the first is listed too, with no reason: it may be the stale version, so it must not be a source.
+    """
     pieces = list(files.ids.read(bucket))
     if not pieces:
         return {}
@@ -43,13 +50,15 @@ def check_ids(files: RunFiles, skip_bad_rows: bool, bucket: int) -> Counts:
     repeats, originals = places.take(later), places.take(first[later])
     reasons = pc.binary_join_element_wise(
         *("the note id '", repeats["note_id"], "' is repeated: it is also in ", originals[FILE]),
-        *(", row ", originals[ROW].cast(pa.string()), ". Give each note an id of its own"),
+        *(", row ", originals[ROW].cast(pa.string()), f". {REPEATED_ID_ADVICE}"),
         "",
     )
     if not skip_bad_rows:
-        raise ClinstsError(
-            f"{repeats[FILE][0]}, row {repeats[ROW][0]}: {reasons[0]}, or pass --skip-bad-rows to set such rows aside."
-        )
-    listed = pa.table({FILE: repeats[FILE], ROW: repeats[ROW], "reason": reasons, BUCKET: repeats[_NOTE_BUCKET]})
-    files.repeats.write(bucket, [listed])
+        raise ClinstsError(f"{repeats[FILE][0]}, row {repeats[ROW][0]}: {reasons[0]}.")
+    kept = places.take(np.unique(first[later]))
+    listed = (
+        rows.rename_columns({_NOTE_BUCKET: BUCKET}).append_column("reason", why)
+        for rows, why in ((repeats, reasons), (kept, pa.nulls(len(kept), pa.string())))
+    )
+    files.repeats.write(bucket, listed)
     return {"bad_rows": len(later)}

@@ -13,7 +13,7 @@ from clinsts.dedup.spans import ChartNote, Span, spans_by_note
 from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT
 from clinsts.pipelines.dedup.charts import Charts, without_bookkeeping
 from clinsts.pipelines.dedup.files import BAD_ROWS, PASSED_THROUGH, RunFiles
-from clinsts.storage.deduplicated import NOTES, SPANS
+from clinsts.pipelines.dedup.seals import write_sealed
 from clinsts.storage.markers import Counts
 from clinsts.web.report import ReportData
 
@@ -93,8 +93,7 @@ def _write_notes(
         .append_column(CHART_POSITION, pa.array(positions, pa.int64()))
         .replace_schema_metadata(metadata)
     )
-    files.result(NOTES, *numbers).write_table(stored)
-    files.result(SPANS, *numbers).write_table(spans)
+    write_sealed(files, numbers, notes, stored, spans)
     return {"notes": len(notes), "characters": pc.sum(pc.utf8_length(notes["text"]), min_count=0).as_py()}
 
 

@@ -5,29 +5,29 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from clinsts.dedup.deduplicator import Deduplicator, Models
 from clinsts.dedup.judge import Judge
 from clinsts.dedup.rules import Rules
 from clinsts.formats.columns import FILE, IN_ERROR, ROW, type_and_author_columns
-from clinsts.formats.notes import NoteOptions, NoteSource, open_notes
+from clinsts.formats.gather import Part, gather_notes, report_left_out
+from clinsts.formats.inputs import paths_of
+from clinsts.formats.notes import Input, NoteOptions, NoteSource, open_notes
+from clinsts.formats.order import Ties
 from clinsts.pipelines.dedup import stages, templates
 from clinsts.pipelines.dedup.files import BAD_ROWS, PASSED_THROUGH, RunFiles, count_buckets
 from clinsts.pipelines.dedup.partition import check_ids, partition
+from clinsts.pipelines.dedup.seals import INPUT_FINGERPRINT
 from clinsts.pipelines.dedup.summary import Summary, write_summary
 from clinsts.pipelines.workers import Compute, Workers
-from clinsts.storage.buckets import Buckets
 from clinsts.storage.deduplicated import FORMAT_VERSION
-from clinsts.storage.location import public_name
 from clinsts.storage.markers import Counts, Markers
-from clinsts.storage.output import write_output
+from clinsts.storage.output import Claim, Output, claim_output
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ LARGE_BYTES = 50_000_000
 
 
 def deduplicate_corpus(
-    input: str | Path | pa.Table,
+    input: Input,
     out: str | Path,
     deduplicator: Deduplicator,
     options: NoteOptions,
@@ -45,21 +45,36 @@ def deduplicate_corpus(
     compute: Compute,
     overwrite: bool,
 ) -> Summary:
-    source = open_notes(input, options)
+    with claim_output(out, inputs=paths_of(input), overwrite=overwrite) as claim:
+        source = open_notes(input, options, spool=claim.spool)
+        claim.check_apart(source.files)
+        return _deduplicate(source, claim, deduplicator, options, count_templates, compute)
+
+
+def _deduplicate(
+    source: NoteSource,
+    claim: Claim,
+    deduplicator: Deduplicator,
+    options: NoteOptions,
+    count_templates: bool,
+    compute: Compute,
+) -> Summary:
     carried = [name for name in source.schema.names if name not in (FILE, ROW, IN_ERROR)]
     type_and_author = type_and_author_columns(carried, options)
     large, models = source.size_bytes >= LARGE_BYTES, deduplicator.models
     # On Ray the driver only checks the models and reads their versions, for which it needs no GPU.
     judge = (replace(models, device="cpu") if compute.uses_ray(large=large) else models).load() if models else None
-    description = _describe(input, deduplicator, options, count_templates, judge)
-    key = json.dumps([FORMAT_VERSION, source.fingerprint, description])
-    inputs = [] if isinstance(input, pa.Table) else [input, *{part.table.name for part in source.parts}]
+    description = _describe(source, deduplicator, options, count_templates, judge)
+    key = json.dumps([FORMAT_VERSION, description])
 
-    with write_output(out, inputs=inputs, overwrite=overwrite, resume_key=key) as output:
-        files = RunFiles(output, source.schema, count_buckets(source.size_bytes), *type_and_author)
+    with claim.write(resume_key=key) as output:
         with compute.open(output, large=large) as workers:
-            run = _Run(files, workers)
-            run.partition(source, options.skip_bad_rows)
+            run = _Run(output, workers)
+            notes = gather_notes(source, output.scratch / "gathered", run.stage)
+            claim.access &= notes.access
+            ties, fingerprint = Ties(source.options), source.fingerprint
+            files = RunFiles(output, notes.schema, count_buckets(notes.size_bytes), *type_and_author, ties, fingerprint)
+            run.partition(files, notes.parts, options.skip_bad_rows)
             output.keep_on_failure()
             if count_templates:
                 run.count_templates(deduplicator.rules)
@@ -77,12 +92,13 @@ def deduplicate_corpus(
 
 
 def _describe(
-    input: str | Path | pa.Table, deduplicator: Deduplicator, options: NoteOptions, count: bool, judge: Judge | None
+    source: NoteSource, deduplicator: Deduplicator, options: NoteOptions, count: bool, judge: Judge | None
 ) -> Summary:
-    """All that the results depend on, but for the content of the input."""
+    """All that the results depend on."""
     models, word_lists = deduplicator.models, deduplicator.word_lists
     return {
-        "input": "a table in memory" if isinstance(input, pa.Table) else public_name(input),
+        "input": source.name,
+        INPUT_FINGERPRINT: source.fingerprint,
         "settings": {
             "level": deduplicator.level.value,
             "protect": deduplicator.protect,
@@ -90,7 +106,7 @@ def _describe(
             "word_lists": str(word_lists) if word_lists else None,
             "model": str(models.bundle) if models and models.bundle else None,
             "device": models.device if models else None,
-            "reading": asdict(options),
+            "reading": options.public(),
         },
         "versions": {
             "clinsts": version("clinsts"),
@@ -104,27 +120,29 @@ def _describe(
 class _Run:
     """Runs what is unfinished of each stage, and adds up the counts and the time."""
 
-    def __init__(self, files: RunFiles, workers: Workers) -> None:
-        self._files, self._workers = files, workers
+    _files: RunFiles  # known from `partition` on
+
+    def __init__(self, output: Output, workers: Workers) -> None:
+        self._output, self._workers = output, workers
         self.counts: Counter[str] = Counter()
         self._seconds: dict[str, float] = {}
         self._resumed: dict[str, int] = {}
 
-    def partition(self, source: NoteSource, skip_bad_rows: bool) -> None:
-        files = self._files
-        self.stage("partition", partial(partition, files), list(enumerate(source.parts)))
-        self._regroup("ids", files.ids)
+    def partition(self, files: RunFiles, parts: Sequence[Part], skip_bad_rows: bool) -> None:
+        self._files = files
+        self.stage("partition", partial(partition, files), list(enumerate(parts)))
+        files.ids.finish("ids", self.stage)
         self.stage("check ids", partial(check_ids, files, skip_bad_rows), range(files.ids.count))
         if self.counts["bad_rows"]:
-            self._regroup("repeated ids", files.repeats)
-        self._regroup("notes", files.notes)
+            files.repeats.finish("repeated ids", self.stage)
+        files.notes.finish("notes", self.stage)
 
     def count_templates(self, rules: Rules) -> None:
         files = self._files
         self.stage("count units", partial(templates.count_units, files, rules))
-        self._regroup("unit counts", files.unit_counts)
+        files.unit_counts.finish("unit counts", self.stage)
         self.stage("find templates", partial(templates.find_templates, files), range(files.unit_counts.count))
-        self._regroup("templates", files.templates)
+        files.templates.finish("templates", self.stage)
 
     def score(self, models: Models, judge: Judge) -> None:
         files = self._files
@@ -144,16 +162,11 @@ class _Run:
 
     def record(self) -> Summary:
         run = {"on_ray": self._workers.on_ray, "buckets": self._files.buckets, "resumed": self._resumed}
-        return {"seconds_by_stage": self._seconds, "run": run}
-
-    def _regroup(self, name: str, buckets: Buckets) -> None:
-        if buckets.groups:
-            self.stage(f"regroup {name}", buckets.regroup, buckets.groups)
-            buckets.discard_groups()
+        return {"left_out": report_left_out(self.counts), "seconds_by_stage": self._seconds, "run": run}
 
     def _finish(self, name: str, items: Sequence[Any], spread: Callable[[Markers, list[Any]], list[Counts]]) -> None:
         started = time.monotonic()
-        markers = Markers(self._files.output.scratch / "done" / name.replace(" ", "-"))
+        markers = Markers(self._output.scratch / "done" / name.replace(" ", "-"))
         finished = markers.finished()
         if finished:
             log.info("%s: resuming with %d of %d done", name, len(finished), len(items))
