@@ -167,13 +167,19 @@ class Location:
         if self.is_file():
             self.filesystem.delete_file(self.path)
             return
-        # Google's delete_dir fails on a folder with no marker object. Azure's sends a batch, which Azurite refuses.
         if self.filesystem.type_name in (_GOOGLE, _AZURE):
-            entries = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
-            with ThreadPoolExecutor(16) as pool:
-                list(pool.map(self.filesystem.delete_file, (entry.path for entry in entries if entry.is_file)))
-        if self.exists():
+            self._remove_objects()
+        elif self.exists():
             self.filesystem.delete_dir(self.path)
+
+    def _remove_objects(self) -> None:
+        """Google's delete_dir fails on a folder with no marker, and Azure's sends a batch, which may be refused."""
+        entries = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True, recursive=True))
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(self.filesystem.delete_file, (entry.path for entry in entries if entry.is_file)))
+        if self.exists():
+            with suppress(OSError):  # only the empty markers of folders are left
+                self.filesystem.delete_dir(self.path)
 
     def _open(self) -> pa.NativeFile:
         return self.filesystem.open_output_stream(self.path, compression=None)

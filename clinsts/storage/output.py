@@ -239,7 +239,7 @@ def _lock(folder: Location) -> Iterator[None]:
 
 
 def _unfinished_runs(folder: Location) -> set[str]:
-    return set((folder / UNFINISHED).children()) - {_LOCK, _SPOOL}
+    return _subfolders((folder / UNFINISHED).files()) - {_SPOOL}
 
 
 def _subfolders(names: Iterable[str]) -> set[str]:
