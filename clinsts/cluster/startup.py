@@ -45,6 +45,8 @@ def ray_session(address: str | None, *, cpus: int | None = None) -> Iterator[str
             auto_init_hook.enable_auto_connect = False
             # Ray Data's driver gathers usage figures too, and asks whatever listens on port 9090 for some.
             stack.enter_context(_variable("RAY_DATA_USAGE_DISABLED", "1"))
+            # Ray records and logs the driver's command line, whose URLs may hold passwords.
+            stack.enter_context(patch("ray._private.utils.get_entrypoint_name", return_value="clinsts"))
             if address is None or address == "local":
                 _start(stack, cpus)
             else:

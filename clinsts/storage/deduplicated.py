@@ -77,7 +77,9 @@ class Deduplicated:
     def _naming_damage(self, part: str) -> Iterator[None]:
         try:
             yield
-        except (FileNotFoundError, KeyError, pa.ArrowInvalid):
+        except PermissionError:
+            raise
+        except (OSError, KeyError, pa.ArrowInvalid):
             raise ClinstsError(
                 f"{self.folder / NOTES / part} or {self.folder / SPANS / part} is missing or was changed. "
                 "Copy the folder again, or deduplicate again."

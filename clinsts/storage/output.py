@@ -173,7 +173,10 @@ def overlap(first: str | Path, second: str | Path) -> bool:
 def finished_files(folder: Location) -> list[str]:
     """The relative paths of the results in `folder`, if the run that wrote them finished."""
     if folder.is_file() or not (folder / MANIFEST).exists():
-        raise ClinstsError(f"{folder} is not an output folder of clinsts. Give the folder that was passed as --out.")
+        raise ClinstsError(
+            f"{folder} is not an output folder of clinsts, or has lost its {MANIFEST}. "
+            "Give the folder that was passed as --out."
+        )
     manifest = _read_manifest(folder)
     if not manifest.complete:
         raise ClinstsError(f"The run that wrote {folder} did not finish. Run the same command again to finish it.")

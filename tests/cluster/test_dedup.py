@@ -13,6 +13,7 @@ from clinsts.pipelines import workers
 from clinsts.pipelines.dedup import files
 from clinsts.storage.output import write_output
 from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, results, write_notes
+from tests.exports import binary, document, lines
 
 GIB = 1 << 30
 
@@ -30,6 +31,22 @@ def test_ray_gives_the_rows_of_one_process(ray_cluster, tmp_path, monkeypatch):
     assert there["run"]["buckets"] > 1
     assert results(tmp_path / "there") == results(tmp_path / "here")
     assert {"exact", "semantic", "template"} <= {span["kind"] for span in read_rows(tmp_path / "there/spans")}
+
+
+def test_workers_gather_resources_and_rows(ray_cluster, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/fhir.ndjson").write_text(lines(document({"url": "Binary/b"}), binary("b", COUGH)))
+    (tmp_path / "in/clarity.csv").write_text(
+        f"NOTE_ID,PAT_ID,CONTACT_DATE,LINE,NOTE_TEXT\n1,p,2024-04-01,2,{COUGH[9:]}\n1,p,2024-04-01,1,{COUGH[:9]}\n"
+    )
+    deduplicate(tmp_path / "in", tmp_path / "out", level="exact", address=ray_cluster)
+    assert [(row["note_id"], row["text"]) for row in read_rows(tmp_path / "out/notes")] == [("007", COUGH), ("1", "")]
+
+
+def test_ray_is_not_told_the_command_line_which_may_hold_a_password(ray_cluster):
+    from ray._private.state import jobs
+
+    assert min(jobs(), key=lambda job: job["JobID"])["Entrypoint"] == "clinsts"
 
 
 def test_a_workers_error_reaches_the_user_plainly_and_no_note_text_stays(ray_cluster, tmp_path):

@@ -215,6 +215,13 @@ def test_a_folder_that_smart_fetch_keeps(pattern, by_id, save, tmp_path):
     assert by_id(tmp_path / pattern) == {"kept": "a", "edited": "new", "back": "again"}
 
 
+def test_notes_of_two_patients_in_unmarked_folders_are_not_taken_for_versions(read, save, tmp_path):
+    save("a/notes.ndjson", lines(note("1", "a", "2024-01-01T00:00:00Z")))
+    save("b/notes.ndjson", lines(note("1", "b", "2024-02-01T00:00:00Z", subject={"reference": "Patient/q"})))
+    with pytest.raises(ClinstsError, match=r"of different patients.*log\.ndjson"):
+        read(tmp_path)
+
+
 def test_a_deletion_counts_only_on_its_own_server(by_id, save, tmp_path):
     for name in "ab":
         save(f"{name}/log.ndjson", log(f"{name}.example", "2024-01-01T00:00:00Z"))

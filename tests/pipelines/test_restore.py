@@ -78,6 +78,7 @@ DAMAGE = {
         lambda file: change(file, "patient_id", "someone else"),
         lambda file: change(file, "note_id", "another"),
         lambda file: change(file, "note_time", 0),
+        lambda file: change(file, "ward", "B"),
         lambda file: change(file, "text", None),
         lambda file: pq.write_table(pq.read_table(file).drop_columns("ward"), file),
         lambda file: file.write_bytes(b""),

@@ -118,6 +118,8 @@ class ExportTable:
 
     def _latest(self, versions: list[_Version]) -> list[_Version]:
         """By the first of these that every version has and that tells them apart. Several, if none does."""
+        if self._may_be_of_two_servers(versions):
+            return versions
         for rank in (lambda version: version.updated, _version_number, self._export_number, self._export_time):
             if all(ranks := list(map(rank, versions))):
                 versions = [version for version, own in zip(versions, ranks, strict=True) if own == max(ranks)]
@@ -126,6 +128,15 @@ class ExportTable:
             inlined = [v for v in versions if any(each.get("data") for each in resources.attachments(v.resource))]
             versions = inlined or versions
         return [v for i, v in enumerate(versions) if all(v.resource != other.resource for other in versions[:i])]
+
+    def _may_be_of_two_servers(self, versions: list[_Version]) -> bool:
+        """One id for two patients, in folders that do not say where they came from."""
+        sources = [self.shuffle.export.files[version.note.file] for version in versions]
+        return (
+            len({source.folder.path for source in sources}) > 1
+            and not any(version.note.server or self._export_number(version) for version in versions)
+            and len({resources.subject(version.resource) for version in versions} - {None}) > 1
+        )
 
     def _export_number(self, version: _Version) -> float:
         return self.shuffle.export.files[version.note.file].origin.number
@@ -175,6 +186,11 @@ class ExportTable:
 
     def _conflict(self, versions: list[_Version]) -> str:
         places = " and ".join(f"{self._file_name(note)}, row {note.row}" for note, _ in versions[:2])
+        if self._may_be_of_two_servers(versions):
+            return (
+                f"the id {versions[0].note.key!r} is of different patients in {places}. "
+                "Keep each export's log.ndjson or manifest.json in its folder, to tell their servers"
+            )
         return (
             f"the id {versions[0].note.key!r} is repeated, in {places}, and meta.lastUpdated does not tell which "
             "is the latest. Keep that one"

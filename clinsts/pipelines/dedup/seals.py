@@ -4,7 +4,7 @@ import hashlib
 
 import pyarrow as pa
 
-from clinsts.formats.columns import ORIGINAL
+from clinsts.formats.columns import CHART_POSITION, MARKED_TEXT, ORIGINAL
 from clinsts.pipelines.dedup.files import RunFiles
 from clinsts.storage.deduplicated import NOTES, ORIGINALS, SPANS
 
@@ -42,9 +42,17 @@ def _with_metadata(table: pa.Table, key: bytes, value: bytes) -> pa.Table:
     return table.replace_schema_metadata((table.schema.metadata or {}) | {key: value})
 
 
+def _is_sealed(field: pa.Field) -> bool:
+    """Text and numbers, which Parquet gives back exactly. What `restore` drops may be changed."""
+    is_plain = field.type == pa.string() or pa.types.is_integer(field.type) or field.type == pa.float64()
+    return is_plain and field.name not in (MARKED_TEXT, CHART_POSITION)
+
+
 def _digest(table: pa.Table, fingerprint: str, name: str) -> bytes:
     digest = hashlib.sha256(f"{fingerprint} {name} {len(table)}".encode())
-    for column in _COLUMNS[name.partition("/")[0]]:
+    kind = name.partition("/")[0]
+    carried = [field.name for field in table.schema if _is_sealed(field)] if kind == NOTES else []
+    for column in dict.fromkeys((*_COLUMNS[kind], *carried)):
         for value in table[column].cast(pa.large_string()).cast(pa.large_binary()).to_pylist():
             digest.update(b"-" if value is None else b"%d:%b" % (len(value), value))
     return digest.hexdigest().encode()
