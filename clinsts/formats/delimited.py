@@ -22,6 +22,7 @@ SEPARATORS = "\t,;|"
 MAX_CELL_CHARACTERS = 64_000_000
 HEADER_SEARCH_LINES = 50
 _LONGEST_NAME = 64
+_ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)|\d+ rows selected\.")  # as psql, sqlcmd and SQL*Plus end
 _SAMPLE_LINES = 1000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -95,6 +96,8 @@ class DelimitedTable:
         """Each row alone, or with the rows that an unquoted line break in its text made."""
         run: list[_Record] = []
         for record in _read_records(self.file, self.encoding, self.dialect, self.header_line):
+            if len(record.cells) == 1 < len(self.header) and _ROW_COUNT.fullmatch(record.cells[0].strip()):
+                continue
             if repeats_header(self.header, record.cells, self.known_names, f"{self.name}, row {record.row}"):
                 continue
             if run and not self._goes_on(run, record):

@@ -137,7 +137,7 @@ def test_large_input_goes_to_ray_unasked_and_a_workers_error_comes_back_plain(
 def test_bad_rows_and_repeated_ids_stop_the_run_or_are_set_aside(tmp_path, caplog):
     source, out = tmp_path / "notes.csv", tmp_path / "out"
     source.write_text(f"{HEADER}1,p,2024-01-01,aspirin\n1,q,2024-01-02,warfarin\n")
-    with pytest.raises(ClinstsError, match=r"row 3: the note id .1. .*row 2.*--skip-bad-rows"):
+    with pytest.raises(ClinstsError, match=r"row 3: the note id .1. .*row 2.*--version-column"):
         run("extract", source, "--out", out)
     source.write_text(source.read_text() + ",p,2024-01-03,heparin\n")
     run("extract", source, "--out", out, "--skip-bad-rows")

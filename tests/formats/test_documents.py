@@ -10,7 +10,8 @@ from clinsts.formats.documents.rtf import rtf_to_text
 from clinsts.formats.tables import UnusableRecord
 from tests.exports import pdf
 
-RTF = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}{\f2\fcharset2 Wingdings;}}%s}"
+RTF = r"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}{\f2\fcharset2 Wingdings;}"
+RTF += r"{\f3 Segoe UI Symbol;}}%s}"
 
 
 @pytest.mark.parametrize(
@@ -49,7 +50,9 @@ def test_html(markup, text):
             "Aspirin EC | 81 mg\n | 5\na\nb",
         ),
         (r"50 {\f1 m}g, {\f2\'fe} smoker", "50 µg, ☑ smoker"),
-        (r"x10{\super 9}/L", "x10^9/L"),
+        (r"x10{\super 9}/L, 2{\super nd}", "x10^9/L, 2nd"),
+        (r"50 {\f1\u-3987\'6d}g, " r'5 {\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt}}g', "50 µg, 5 µg"),
+        (r"\f0 Symbol; {\f3 mg}", "Symbol; mg"),
         (r"\strike a\par b\strike0  c {\deleted d}", "[struck out: a]\n[struck out: b] c [struck out: d]"),
         (r"a{\v hidden\v0  b}{\info{\title t}}{\*\generator g;}", "a b"),
         (r"a{\shp{\*\shpinst{\sp{\sn n}{\sv 1}}{\shptxt box}}}", "a\n\n\nbox"),

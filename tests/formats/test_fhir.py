@@ -132,12 +132,12 @@ def test_bundles_and_arrays(content, by_id, save, tmp_path):
 
 def test_urls_are_resolved_from_the_export_through_any_number_of_buckets(by_id, save, tmp_path, monkeypatch):
     monkeypatch.setattr(gather, "_BUCKET_BYTES", 15)
-    urls = ["Binary/a", "https://h/fhir/Binary/a/_history/1", "./attachments/1-ab.json", "attachments/c%20d"]
+    urls = ["Binary/a", "https://h/fhir/Binary/a/_history/1", "./attachments/1-ab.json", "Binary/c%20d"]
     notes = [document({"contentType": "text/plain", "url": url}, id=str(i)) for i, url in enumerate(urls)]
     save("1.DocumentReference.ndjson", lines(*notes, document(attachment("p1"), {"url": "Binary/b"}, id="4")))
     save("1.Binary.ndjson.gz", lines(binary("a", "µ", "text/plain; charset=latin-1", "latin-1"), binary("b", "p2")))
     save("attachments/1-ab.json", "file")
-    save("attachments/c d", "spaced")
+    save("Binary/c d", "spaced")
     assert by_id(tmp_path) == {"0": "µ", "1": "µ", "2": "file", "3": "spaced", "4": "p1\n\np2"}
 
 

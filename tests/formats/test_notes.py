@@ -58,6 +58,7 @@ SAVED = {
     "empty_columns.csv": as_csv([[*row, "", ""] for row in [NAMES, *ROWS]]),
     "padded.csv": "".join(", ".join('"' + c.replace('"', '""') + '"' for c in row) + "\n" for row in [NAMES, *ROWS]),
     "joined.csv": as_csv([NAMES, ROWS[0]]) + "\ufeff" + as_csv([NAMES, *ROWS[1:]], quoting=csv.QUOTE_ALL),
+    "psql.txt": as_csv([NAMES, *ROWS, ["(3 rows)"]], delimiter="|"),
     "plain.jsonl": as_json_lines(ROWS),
     "windows.ndjson.gz": "\ufeff" + as_json_lines(ROWS).replace("\n", "\r\n\r\n"),
     "array.json": json.dumps([dict(zip(NAMES, row, strict=True)) for row in ROWS]),

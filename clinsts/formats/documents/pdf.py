@@ -11,6 +11,7 @@ from clinsts.formats.tables import UnusableRecord
 
 # A scanner or a fax may stamp a line of real text on a page that is otherwise one picture.
 _STAMP_CHARACTERS, _SCAN_SHARE = 200, 0.5
+_MOST_RULES = 20  # lines and boxes on a blank page
 
 
 def pdf_to_text(content: bytes) -> str:
@@ -38,4 +39,6 @@ def _page_text(document: pdfium.PdfDocument, number: int) -> str:
             covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
             if boxes and (not text or covered >= _SCAN_SHARE * page.get_width() * page.get_height()):
                 raise scan_error()
+        if not text and raw.FPDFPage_CountObjects(page) > _MOST_RULES:  # letters that were drawn as shapes
+            raise scan_error()
         return text

@@ -10,13 +10,23 @@ from clinsts.formats.documents.marks import BETWEEN_CELLS, RAISED, STRUCK, scan_
 from clinsts.formats.tables import UnusableRecord
 
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?\d+)? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
-_SYMBOL_FONT = re.compile(r"\\f(\d+)[^;]*?\b(Symbol|Wingdings)\b[^;]*;")
+_SYMBOL_FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d*|\{[^{}]*\}|\s)*+(Symbol|Wingdings)(?:\{[^{}]*\})?;")
+# Word may write such a sign as a field that shows nothing.
+_SYMBOL_FIELD = re.compile(r'\{\\\*\\fldinst[^{}]*?(?:\{[^{}]*?)?SYMBOL (\d{2,3}) \\\\f "(Symbol|Wingdings)"')
+_PRIVATE_USE = 0xF000  # and as \u, it adds this to the byte
 # These fonts draw other signs for the same bytes: "mg" with its m in Symbol is micrograms.
 _GLYPHS = {
     "Symbol": str.maketrans("abgdkmlD\xa3\xb3\xb4\xb7\xb9\xbb\xac\xad\xae\xaf", "αβγδκµλΔ≤≥×•≠≈←↑→↓"),
     "Wingdings": str.maketrans("lnoqx\xa7\xa8\xd8\xe0\xe1\xe2\xfb\xfc\xfd\xfe", "•▪☐☐☒▪☐•→↑↓✗✓☒☑"),
 }
-_LOOKS = {"strike": "struck", "striked": "struck", "deleted": "struck", "super": "raised", "v": "hidden"}
+_LOOKS = {
+    "strike": "struck",
+    "striked": "struck",
+    "deleted": "struck",
+    "super": "raised",
+    "up": "raised",
+    "v": "hidden",
+}
 _BREAKS = ("par", "line", "cell", "nestcell", "row", "nestrow")
 _CELL_END = "\x1f"
 # Without these words, striprtf reads text boxes and footnotes as text instead of passing over them.
@@ -52,7 +62,8 @@ def rtf_to_text(rtf: str) -> str:
 
 def _documents(rtf: str) -> Iterator[str]:
     """Each outermost group, respelt: a cell may hold a note and its addenda one after another."""
-    fonts = dict(_SYMBOL_FONT.findall(rtf))
+    fonts = dict(_SYMBOL_FONT.findall(striprtf.font_table_group(rtf)))
+    rtf = _SYMBOL_FIELD.sub(lambda field: f"{{{_glyph(int(field[1]), field[2])}}}{field[0]}", rtf)
     looks, shown, pieces = [_Look()], _Look(), []
     for token in _TOKEN.finditer(rtf):
         piece, word, look = token[0], token[1], looks[-1]
@@ -69,6 +80,7 @@ def _documents(rtf: str) -> Iterator[str]:
             piece = "" if word == "pntext" else piece  # a list item's bullet, which striprtf would pass over
         elif not look.is_metadata and piece.strip("\r\n"):
             now = _Look() if word in _BREAKS or look.hidden else look
+            now = now if not now.raised or shown.raised or re.match(r"\s*[\d+-]", piece) else replace(now, raised=False)
             piece = _marks(shown, now) + _respelt(piece, word, look, fonts)
             shown = now
         if len(looks) > 1:
@@ -107,6 +119,14 @@ def _respelt(piece: str, word: str | None, look: _Look, fonts: dict[str, str]) -
         return "{}"
     if word in ("par", "line") and look.in_table:
         return "{ }"
-    if look.font not in fonts or word or (piece[0] == "\\" and piece[1] != "'"):
+    if look.font not in fonts:
         return piece
-    return (chr(int(piece[2:], 16)) if piece[0] == "\\" else piece).translate(_GLYPHS[fonts[look.font]])
+    if word == "u" and 0 <= (byte := int(piece[2:].strip() or 0) % 0x10000 - _PRIVATE_USE) < 256:
+        return f"\\u{ord(chr(byte).translate(_GLYPHS[fonts[look.font]]))} "
+    if piece.startswith("\\'"):
+        return _glyph(int(piece[2:], 16), fonts[look.font])
+    return piece if piece.startswith("\\") else piece.translate(_GLYPHS[fonts[look.font]])
+
+
+def _glyph(byte: int, font: str) -> str:
+    return re.sub(r"[\\{}]", r"\\\g<0>", chr(byte).translate(_GLYPHS[font]))

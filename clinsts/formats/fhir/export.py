@@ -15,6 +15,7 @@ from clinsts.formats.fhir.resources import BINARY, BUNDLE, DOCUMENT, REPORT, ent
 from clinsts.formats.files import JSON_SUFFIXES, Folder, InputFile
 from clinsts.formats.jsonlines import read_objects
 from clinsts.formats.times import read_time
+from clinsts.storage.location import Location
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class ExportFile:
     file: InputFile
     folder: Folder  # the export's, from which relative URLs start
     origin: Origin
+    has_binary_folder: bool
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,11 @@ def open_export(files: list[InputFile], root: Folder, encoding: str) -> Export |
         for file in (folder / _DELETED).files():
             if file.suffix in JSON_SUFFIXES:
                 placed.setdefault(file.path, (file, folder))
-    origins = {path: _origin(folder) for path, folder in folders.items()}
-    return Export(tuple(ExportFile(file, at, origins[at.path]) for file, at in placed.values()), root, encoding)
+    facts = {
+        path: (_origin(folder), Location(folder.filesystem, (folder / BINARY).path).exists())
+        for path, folder in folders.items()
+    }
+    return Export(tuple(ExportFile(file, at, *facts[at.path]) for file, at in placed.values()), root, encoding)
 
 
 def seconds(time: str | None) -> float:

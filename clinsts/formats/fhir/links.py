@@ -128,6 +128,8 @@ class Shuffle:
     def attachment_file(self, source: ExportFile, url: str) -> InputFile | None:
         if ":" in url.partition("/")[0] or url.startswith(("/", "#")):
             return None
+        if url.startswith(f"{BINARY}/") and not source.has_binary_folder:  # spares an object store a request a note
+            return None
         files = (source.folder.named_file(name, self.export.root) for name in dict.fromkeys((url, unquote(url))))
         return next(filter(None, files), None)
 
