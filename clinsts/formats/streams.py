@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.columnar import as_chunks, rows_per_read
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched, plain_type, table_of_values
+from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, Chunk, batched, plain_type, table_of_values, to_json
 from clinsts.storage.location import Location
 
 IN_MEMORY = "the table"
@@ -94,6 +94,11 @@ def _stream_tables(open_stream: Callable[[], object]) -> Iterator[pa.Table]:
 def _cast(column: pa.Array, kind: pa.DataType) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         return column.dictionary.cast(kind).take(column.indices)
+    if pa.types.is_interval(column.type):
+        units = ("months", "days", "nanoseconds")
+        return pa.array([value and to_json(dict(zip(units, value, strict=True))) for value in column.to_pylist()], kind)
+    if pa.types.is_nested(kind) and column.type != kind:  # Arrow cannot cast a list of Polars's categories
+        return pa.array(column.to_pylist(), kind)
     return column.cast(kind)
 
 

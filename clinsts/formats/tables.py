@@ -128,7 +128,7 @@ def table_of_values(names: Sequence[str], columns: Iterable[Sequence[Any]]) -> p
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
-    """The same values without dictionaries and views, which few of Arrow's functions take."""
+    """The same values without dictionaries and views, which few of Arrow's functions take, or what Parquet lacks."""
     if pa.types.is_dictionary(kind):
         return plain_type(kind.value_type)
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
@@ -137,7 +137,7 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_struct(kind):
         return pa.struct(member.with_type(plain_type(member.type)) for member in kind)
     plain = {pa.large_string(): pa.string(), pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
-    return pa.string() if kind == pa.json_() else plain.get(kind, kind)
+    return pa.string() if kind == pa.json_() or pa.types.is_interval(kind) else plain.get(kind, kind)
 
 
 def where(mask: pa.ChunkedArray) -> list[int]:

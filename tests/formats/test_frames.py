@@ -35,6 +35,13 @@ def test_a_frame_gives_what_its_table_gives(kind, read):
     assert read(FRAMES[kind]()).notes.to_pylist() == read(TABLE).notes.to_pylist()
 
 
+def test_types_that_only_one_library_has(read):
+    lists = pl.from_arrow(TABLE).cast({"tags": pl.List(pl.Categorical)})
+    assert read(lists).notes["tags"][0].as_py() == ["a long enough tag"]
+    intervals = duckdb.connect().from_arrow(TABLE).select("*, INTERVAL 2 DAY AS stay")
+    assert '"days": 2' in read(intervals).notes["stay"][0].as_py()
+
+
 def test_pandas_columns_of_mixed_types(read):
     frame = pd.DataFrame({"note_id": [1, "b", 3], "patient_id": [12.0, 12.0, None], "text": ["a", float("nan"), 5]})
     notes, bad_rows = read(frame.assign(note_time="2024-03-01").iloc[[1, 0, 2]], skip_bad_rows=True)
