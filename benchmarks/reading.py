@@ -21,6 +21,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
+import xlsxwriter
 
 from clinsts.formats.gather import gather_notes, read_notes
 from clinsts.formats.notes import NoteOptions, open_notes
@@ -100,8 +101,6 @@ def as_delta(notes, folder):
 
 def as_workbook(notes, folder):
     """As Excel saves it, with all text in one table of shared strings."""
-    import xlsxwriter
-
     with xlsxwriter.Workbook(folder / "notes.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, COLUMNS)

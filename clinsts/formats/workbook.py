@@ -1,6 +1,7 @@
 """Excel workbooks. Each sheet that has a header is a table of text, as if it were saved as CSV."""
 
 import logging
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
@@ -98,15 +99,15 @@ def open_workbook(file: InputFile, known_names: Callable[[list[str]], int], enou
 
 @contextmanager
 def _open(file: InputFile, values: bool) -> Iterator[Any]:
-    import openpyxl
+    from clinsts.formats.shared_strings import load_workbook
 
-    with file.open_bytes() as stream:
+    with file.open_bytes() as stream, tempfile.TemporaryFile() as scratch:  # private, and with no name
         try:
             with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-                book = openpyxl.load_workbook(stream, read_only=True, data_only=values, keep_links=False)
+                book = load_workbook(stream, scratch, values)
             with closing(book):
                 yield book
-        except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError):
+        except (zipfile.BadZipFile, LookupError, SyntaxError, ValueError):
             raise ClinstsError(
                 f"{file.name} is damaged, has a password, or is not a workbook. Save it as CSV, or again as .xlsx."
             ) from None

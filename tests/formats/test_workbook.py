@@ -2,6 +2,7 @@ from datetime import date, datetime, time
 
 import openpyxl
 import pytest
+import xlsxwriter
 
 from clinsts.errors import ClinstsError
 
@@ -38,6 +39,18 @@ def test_every_sheet_of_notes_is_read(read, book, save, tmp_path, caplog):
         "text": [" a\r\nb", ""],
     }
     assert "sheet Readme" in caplog.text and "dictionary.xlsx" in caplog.text
+
+
+def test_shared_strings_rich_text_and_the_results_of_formulas(by_id, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "notes.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_row(0, 0, HEADER)
+        for row in (1, 2, 3):
+            sheet.write_row(row, 0, [row, "p", "2024-03-01"])
+        sheet.write(1, 4, " 5 µg\r\n_x000D_ 😀 ")
+        sheet.write_rich_string(2, 4, "No ", workbook.add_format({"bold": True}), "warfarin", ".")
+        sheet.write_formula(3, 4, '="a" & "b"', value="ab")
+    assert by_id(tmp_path) == {"1": " 5 µg\r\n_x000D_ 😀 ", "2": "No warfarin.", "3": "ab"}
 
 
 @pytest.mark.parametrize(
