@@ -1,0 +1,1 @@
+"""The review app: charts, an audit of the removals, its sign-off, and labels for training."""
