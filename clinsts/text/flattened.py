@@ -41,7 +41,7 @@ def _unflatten_line(line: str, vocabulary: Vocabulary) -> str:
     for index, width in enumerate(widths):
         is_near_columns = not {_LINE_BREAK, _BLANK_LINE}.issuperset(widths[max(0, index - 2) : index + 3])
         gap = _Gap(width, first, parts[index].lstrip(), parts[index + 1], is_near_columns)
-        if _is_between_cells(gap, vocabulary):
+        if _pads_bar(gap) or _is_between_cells(gap, vocabulary):
             pieces += [" " * width, gap.after]
         else:
             is_blank = width == _BLANK_LINE and not _is_indented(gap)
@@ -55,6 +55,13 @@ def _is_indented(gap: _Gap) -> bool:
     if MARKER.match(gap.after):
         return gap.after[0] != "#" and (gap.first[0] in "-•*·" or not gap.after[0].isalnum())
     return gap.after[0].islower() and gap.after[-1] not in ".:" and gap.before[-1] != "."
+
+
+def _pads_bar(gap: _Gap) -> bool:
+    """Between two bars, a gap is an empty cell unless it is as wide as a line break."""
+    if gap.after[0] == "|":
+        return gap.before[-1] != ":" and not (gap.before[-1] == "|" and gap.width == _LINE_BREAK)
+    return gap.before[-1] == "|" and gap.after[0].isdigit()
 
 
 def _is_between_cells(gap: _Gap, vocabulary: Vocabulary) -> bool:

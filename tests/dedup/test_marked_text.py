@@ -48,6 +48,18 @@ def condensed(texts, level="equivalent"):
     return condense_chart(as_notes(texts), spans_by_note(decide(texts, level)))[-1]
 
 
+@pytest.mark.parametrize("row", ["{:<11} | {:<4} | {}", "| {:<11} | {:<4} | {:<4} |", "{:<11} | {:>4} | {:>4}"])
+def test_a_padded_row_stays_whole_when_line_breaks_are_spaces(row):
+    def note(*rows):
+        return "  ".join(["Labs:", *(row.format(*cells) for cells in rows)])
+
+    virus = ("BK viremia", "high", "high")
+    first = note(("Test", "9/02", "9/09"), ("Creatinine", "1.4", "1.5"), virus)
+    second = note(("Test", "9/16", "9/23"), ("Creatinine", "1.7", "2.0"), virus)
+
+    assert condensed([first, second]).text == second
+
+
 def test_a_copied_note_shows_every_gap():
     assert (
         condensed([FIRST, SECOND]).marked_text
