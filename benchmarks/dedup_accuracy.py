@@ -1,4 +1,4 @@
-"""Yield and harm of each level on the labelled rewrites and charts in CLINSTS_DATA, with 95% Wilson intervals."""
+"""Yield and harm of each level on the labelled rewrites in CLINSTS_DATA, with 95% Wilson intervals."""
 
 import argparse
 import json
@@ -16,6 +16,16 @@ def read_rows(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+def rewrite_sets(data: Path) -> dict[str, list[dict]]:
+    """Only the last is held out: read its totals alone."""
+    outpatient, hospital = (read_rows(data / "dedup" / name) for name in ("rewrites.jsonl", "hospital_rewrites.jsonl"))
+    return {
+        "outpatient, odd lines": outpatient[::2],
+        "outpatient, even lines": outpatient[1::2],
+        "hospital, even groups": [row for row in hospital if row["group"] % 2 == 0],
+    }
+
+
 def is_removed(deduplicator: Deduplicator, rewrite: dict) -> bool:
     """A "same" rewrite counts when over half of it is gone, a "changed" one when any of it is."""
     _, later = deduplicator.deduplicate([HEADING + rewrite["earlier"], HEADING + rewrite["later"]])
@@ -28,15 +38,6 @@ def share_removed(deduplicator: Deduplicator, rewrites: list[dict], verdict: str
     return sum(outcomes), len(outcomes)
 
 
-def failed_charts(deduplicator: Deduplicator, charts: list[dict]) -> list[str]:
-    failed = []
-    for chart in charts:
-        left = deduplicator.deduplicate(chart["notes"])[-1].text
-        if any(text not in left for text in chart["keep"]) or any(text in left for text in chart["remove"]):
-            failed.append(chart["name"])
-    return failed
-
-
 def with_interval(count: int, total: int) -> str:
     low, high = binomtest(count, total).proportion_ci(method="wilson")
     return f"{count} of {total} ({count / total:.1%}; {low:.1%} to {high:.1%})"
@@ -46,15 +47,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", help="a trained bundle for the level semantic")
     model = parser.parse_args().model
-    folder = Path(os.environ["CLINSTS_DATA"], "dedup")
-    rewrites, charts = read_rows(folder / "rewrites.jsonl"), read_rows(folder / "charts.jsonl")
-    print("| Level | Lines | Same, removed | Changed, removed | Charts right |\n|---|---|---|---|---|")
+    print("| Level | Set | Same, removed | Changed, removed |\n|---|---|---|---|")
     for level in ("exact", "equivalent", "semantic"):
-        deduplicator = Deduplicator(level, model=model if level == "semantic" else None)
-        right = len(charts) - len(failed_charts(deduplicator, charts))
-        for half, rows in (("even", rewrites[1::2]), ("odd", rewrites[::2])):
-            same, changed = (with_interval(*share_removed(deduplicator, rows, name)) for name in ("same", "changed"))
-            print(f"| `{level}` | {half} | {same} | {changed} | {right} of {len(charts)} |")
+        # Many of the sentences tell of events, which protection would keep whatever their wording.
+        deduplicator = Deduplicator(level, protect=False, model=model if level == "semantic" else None)
+        for name, rows in rewrite_sets(Path(os.environ["CLINSTS_DATA"])).items():
+            same, changed = (with_interval(*share_removed(deduplicator, rows, label)) for label in ("same", "changed"))
+            print(f"| `{level}` | {name} | {same} | {changed} |")
 
 
 if __name__ == "__main__":
