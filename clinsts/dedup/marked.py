@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from clinsts.dedup.spans import DROPPED, Level, Span
-from clinsts.text.blocks import LABEL, MARKER
+from clinsts.text.blocks import LABEL, MARKER, count_line_breaks
 from clinsts.text.markup import PlainText, with_plain_breaks
 
 KEY = (
@@ -15,6 +15,7 @@ KEY = (
     "[[no longer listed: X]] names what the last such note had here and this one lacks."
 )
 _OPENING, _CLOSING = re.compile(r"\[(?=\[)"), re.compile(r"\](?=\]|$)")
+_LINE_END = re.compile(r"[ \t]*[\r\n]")
 
 _Place = tuple[str, int | None, int | None]
 
@@ -86,14 +87,18 @@ class Window:
         return max(([marker for marker in choice if _saving(marker) > 0] for choice in choices), key=_total_saving)
 
     def _marker(self, run: Sequence[_Repeat]) -> Marker:
-        spans = [repeat.span for repeat in run]
-        positions = sorted({self._positions[span.source_note_id or ""] for span in spans})
-        cited = f"note{'s' * (len(positions) > 1)} {', '.join(map(str, positions))}"
-        relation = "reworded from" if any(span.kind == Level.semantic for span in spans) else "as"
-        if run[0].label and len(run) > 1:
-            labels = ", ".join(field.label for field in run)
-            return Marker(run[0].start, run[-1].end, f"[[{labels} {relation} {cited}]]", spans)
-        return Marker(run[0].value_start, run[-1].end, f"[[{len(run)} {relation} {cited}]]", spans)
+        """Each source is named with its own share of the run, in order."""
+        names_fields = bool(run[0].label) and len(run) > 1
+        shares = []
+        for cited, group in groupby(run, self._citation):
+            labels = [repeat.label for repeat in group]
+            shares.append(f"{', '.join(labels) if names_fields else len(labels)} {cited}")
+        start = run[0].start if names_fields else run[0].value_start
+        return Marker(start, run[-1].end, f"[[{'; '.join(shares)}]]", [repeat.span for repeat in run])
+
+    def _citation(self, repeat: _Repeat) -> str:
+        relation = "reworded from" if repeat.span.kind == Level.semantic else "as"
+        return f"{relation} note {self._positions[repeat.span.source_note_id or '']}"
 
     def _dropped(self, spaced: str, at: int, spans: list[Span]) -> Marker:
         while at and spaced[at - 1].isspace():
@@ -107,7 +112,9 @@ def with_markers(text: str, markers: Sequence[Marker]) -> str:
     for marker in markers:
         before = _escaped(text[position : marker.start])
         needs_space = before.endswith("[") or (marker.start == marker.end and marker.start > 0)
-        pieces += [before, " " * needs_space, marker.text, " " * (marker.end == 0)]
+        # On a line of its own, a dropped drug is not read as a remark on the drug before it.
+        space = "\n" if marker.start == marker.end and _LINE_END.match(text, marker.end) else " "
+        pieces += [before, space * needs_space, marker.text, " " * (marker.end == 0)]
         position = marker.end
     return "".join(pieces) + _escaped(text[position:])
 
@@ -118,7 +125,7 @@ def _runs(spaced: str, folds: Sequence[Span], stops: set[int]) -> Iterator[list[
     for repeat in map(partial(_without_spacing, spaced), folds):
         if run and (
             bool(repeat.label) != bool(run[-1].label)
-            or spaced[run[-1].end : repeat.start].strip()
+            or _ends_run(spaced, run, spaced[run[-1].end : repeat.start])
             or stops & {run[-1].span.end, repeat.span.start}
         ):
             yield run
@@ -126,6 +133,16 @@ def _runs(spaced: str, folds: Sequence[Span], stops: set[int]) -> Iterator[list[
         run.append(repeat)
     if run:
         yield run
+
+
+def _ends_run(spaced: str, run: Sequence[_Repeat], gap: str) -> bool:
+    """A marker after a label stands for that line alone, or it would pass the next lines off as the label's value."""
+    if gap.strip():
+        return True
+    start = run[0].start
+    return (
+        not run[0].label and spaced[max(0, start - 2) : start] == ": " and (count_line_breaks(gap) > 0 or "  " in gap)
+    )
 
 
 def _without_spacing(spaced: str, span: Span) -> _Repeat:

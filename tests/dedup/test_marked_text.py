@@ -74,7 +74,8 @@ Exam:
 Urine     900 mL
 Drain     40 mL
 
-Medications: [[no longer listed: warfarin 5 mg daily]]
+Medications:
+[[no longer listed: warfarin 5 mg daily]]
 - digoxin 125 mcg daily
 - senna 15 mg at night
 
@@ -112,6 +113,12 @@ def test_a_repeat_shorter_than_its_marker_is_written_out():
 def test_a_marker_cites_the_note_that_has_the_text_written_out():
     story = "She keeps bees and sells honey at the market."
     assert condensed(["Cough.", story, story, story]).marked_text == "[[1 as note 2]]"
+
+
+def test_a_marker_after_a_label_stands_for_that_line_alone():
+    plan = "1. Postpartum care\n   Contraception: has not yet decided.\n   Compression devices while in bed.\n   {}"
+    marked = condensed([plan.format("Home on Friday."), plan.format("Lactation will visit.")]).marked_text
+    assert "Contraception: [[1 as note 1]]\n   [[1 as note 1]]" in marked
 
 
 def test_a_marker_for_a_rewording_says_so():

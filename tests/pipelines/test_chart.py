@@ -29,7 +29,7 @@ def test_the_command_prints_a_key_and_the_notes_with_dates_and_types(clinsts, ou
     key, *notes = result.stdout.strip().split("\n\n")
     assert "\n" not in key and "no longer listed" in key
     assert notes[1] == f"=== Note 2, 2024-03-02, Clinic ===\n[[1 as note 1]]\n{KNEE}"
-    assert notes[3].endswith("===\n[[3 as notes 1, 2, 3]]\nKeeps bees.")
+    assert notes[3].endswith("===\n[[1 as note 1; 1 as note 2; 1 as note 3]]\nKeeps bees.")
     assert "4 note(s)" in result.stderr and "tokens; saved" in result.stderr
 
 
