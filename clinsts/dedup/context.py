@@ -1,11 +1,15 @@
 """Folding never makes a new statement: what a repeat depends on, and what depends on it."""
 
+import re
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from clinsts.dedup.alignment import Match
 from clinsts.dedup.note import Note
 from clinsts.dedup.scenes import antecedent_of, find_scenes, find_sides
 from clinsts.text.outline import TOP
+
+_SEVERAL = re.compile(r"\b(?:both|all|these|those|them|above)\b")
 
 
 class Context:
@@ -44,7 +48,11 @@ class Context:
         note, unit = self._note, self._note.units[survivor]
         yield unit.heading
         yield self._scenes[note][survivor]
-        if survivor - 1 in self._repeats and antecedent_of(note, survivor) != TOP:
+        if survivor - 1 not in self._repeats:
+            return
+        if survivor not in self._repeats:
+            yield from _adjusted_drugs(note, survivor)
+        if antecedent_of(note, survivor) != TOP:
             # A vague item stands on its own under its heading, unless it would seem to speak of another item.
             follows_another = self._first_change.get(note.units[survivor - 1].heading, survivor) < survivor - 1
             if not unit.is_item or follows_another or note.wordings[survivor].refers_back:
@@ -66,3 +74,14 @@ class Context:
         match = self._matches[unit]
         side, old_side = self._sides[self._note][unit], self._sides[match.note][match.unit]
         return bool(side and old_side and side != old_side)
+
+
+def _adjusted_drugs(note: Note, index: int) -> Iterator[int]:
+    """The units before this one whose drugs it stops, changes or doses without naming them."""
+    wording = note.wordings[index]
+    if note.units[index].after_blank or note.units[index].role or not note.wordings[index - 1].drugs:
+        return
+    if wording.about.changes and _SEVERAL.search(wording.key):
+        yield from takewhile(lambda before: note.wordings[before].drugs, range(index - 1, TOP, -1))
+    elif not wording.drugs and (wording.about.changes or wording.is_prescription):
+        yield index - 1

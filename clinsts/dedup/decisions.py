@@ -80,6 +80,8 @@ class Decisions:
             return Reason.MOVED
         if self._has_markup and not whole_elements(note.record.text, unit.lead, unit.end):
             return Reason.MARKUP
+        if unit.start in note.struck_out or match.note.units[match.unit].start in match.note.struck_out:
+            return Reason.MARKUP
         if self._list_returns(index):
             return Reason.RETURN
         if index in note.children and unit.is_heading and not unit.is_bare:

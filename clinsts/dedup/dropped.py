@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from clinsts.dedup.alignment import Match
 from clinsts.dedup.note import Note
+from clinsts.dedup.wording import Wording
 from clinsts.text.outline import TOP
 
 _INLINE_ITEM = {
-    separator: re.compile(rf"(?:&\w+;|\([^()]{{0,80}}\)|{separator}\d|[^{separator}])+") for separator in ";,"
+    separator: re.compile(rf"(?:&\w+;|\([^()]{{0,80}}\)|[;,]\d|(?!{separator}).)+", re.DOTALL)
+    for separator in (";", ",", " and ")
 }
 
 
@@ -37,12 +39,22 @@ def find_dropped(note: Note, base: Note, matches: dict[int, Match]) -> Iterator[
                 after = note.last_under(unit)
                 if matches[unit].comparison.fact and (is_list or base.is_field(old) or base.wordings[old].drugs):
                     yield from _inline_items(note, unit, base, old)
-            elif not is_carried or (base.units[old].is_heading and base.names[old] in note.name_set):
-                continue
-            elif is_list or _is_entry(base, old):
+            elif is_list:
                 yield from (_whole(after, base, under) for under in _with_entries(base, old))
-            elif _leaves_gap(note, base, old, after, matches):
+            elif base.names[old] in note.name_set:
+                continue  # It only moved.
+            elif (is_carried and _is_entry(base, old)) or (old in base.whole_lists and note.folded):
+                gone = (under for under in _with_entries(base, old) if base.names[under] not in note.name_set)
+                yield from (_whole(after, base, under) for under in gone if not _is_split(note, after, base, under))
+            elif is_carried and _leaves_gap(note, base, old, after, matches) and not _is_split(note, after, base, old):
                 yield _whole(after, base, old)
+
+
+def _is_split(note: Note, after: int, base: Note, old: int) -> bool:
+    """Whether the units in its place name its several drugs between them."""
+    drugs = base.wordings[old].drugs
+    in_its_place = note.wordings[after + 1 : after + 1 + len(drugs)]
+    return len(drugs) > 1 and drugs <= frozenset().union(*(wording.drugs for wording in in_its_place))
 
 
 def _whole(after: int, base: Note, old: int) -> Dropped:
@@ -53,17 +65,29 @@ def _whole(after: int, base: Note, old: int) -> Dropped:
 def _inline_items(note: Note, unit: int, base: Note, old: int) -> Iterator[Dropped]:
     """What left a list that is written on one line, such as "Lines: Foley; port; drain"."""
     source, index = base.source(old)[:2]
-    text, now = source.record.text, note.wordings[unit]
-    separator = ";" if ";" in source.units[index].text else ","
-    items = list(_INLINE_ITEM[separator].finditer(text, source.units[index].start, source.units[index].end))
+    now, is_listed = note.wordings[unit], base.list_of[old] != TOP
+    separator = next((mark for mark in ";," if mark in source.units[index].text), " and " if is_listed else ",")
+    items = _items(source, index, separator)
     if len(items) < 2 or now.is_verbatim:
         return
-    named = [note.wording_of(item[0].strip().removesuffix("."), is_row=False) for item in items]
-    is_list = base.list_of[old] != TOP or 2 * sum(item.key in now.key for item in named) >= max(len(named), 4)
-    for match, item in zip(items, named, strict=True):
-        is_gone = item.drugs.isdisjoint(now.drugs) and item.about.topic.isdisjoint(now.about.topic)
-        if is_list and item.about.topic and (is_gone or (item.drugs and item.drugs.isdisjoint(now.drugs))):
-            yield Dropped(unit, source.record.note_id, match.end() - len(match[0].lstrip()), match.end())
+    if not is_listed and 2 * sum(item.key in now.key for item in items.values()) < max(len(items), 4):
+        return
+    keys = {item.key for item in items.values()}
+    # Only an item that is new can be the change of an old one.
+    new = [item for item in _items(note, unit, separator).values() if item.key not in keys]
+    drugs, topic = {drug for item in new for drug in item.drugs}, {word for item in new for word in item.about.topic}
+    for extent, item in items.items():
+        is_gone = item.drugs.isdisjoint(drugs) if item.drugs else item.about.topic.isdisjoint(topic)
+        if item.about.topic and is_gone and item.key not in now.key:
+            yield Dropped(unit, source.record.note_id, *extent)
+
+
+def _items(note: Note, unit: int, separator: str) -> dict[tuple[int, int], Wording]:
+    items = {}
+    for match in _INLINE_ITEM[separator].finditer(note.record.text, note.units[unit].start, note.units[unit].end):
+        if item := match[0].lstrip().removeprefix("and "):
+            items[match.end() - len(item), match.end()] = note.wording_of(item.strip().removesuffix("."), is_row=False)
+    return items
 
 
 def _is_entry(base: Note, old: int) -> bool:
@@ -87,10 +111,10 @@ def _with_entries(base: Note, old: int) -> Iterator[int]:
 
 def _leaves_gap(note: Note, base: Note, old: int, after: int, matches: dict[int, Match]) -> bool:
     """Whether a sentence beside a fold left with nothing in its place, or took a drug with it."""
-    if base.units[old].is_heading or _is_passing(base, old) or note.folded.keys().isdisjoint((after, after + 1)):
+    if base.units[old].is_heading or (after not in note.folded and after + 1 not in note.folded):
         return False
     is_replaced = after + 1 < len(note.units) and after + 1 not in matches and not note.units[after + 1].is_heading
-    return not is_replaced or bool(base.wordings[old].drugs)
+    return (not is_replaced or base.wordings[old].is_prescription) and not _is_passing(base, old)
 
 
 def _is_passing(base: Note, old: int) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from clinsts.dedup.lazy import lazy
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.dedup.wording import Wordings
+from clinsts.text.markup import struck_out
 from clinsts.text.outline import LISTS, TOP
 from clinsts.text.units import split_units
 from clinsts.text.vocabulary import Vocabulary
@@ -30,6 +31,7 @@ class Note:
         self.record, self.position, self.vocabulary = note, position, vocabulary
         self.in_error = note.in_error or vocabulary.retracts(note.text)
         self.units = split_units(note.text, vocabulary)
+        self.struck_out = struck_out(note.text)
         self.wording_of = wordings.of
         self.wordings = [wordings.of(unit.text, unit.is_row) for unit in self.units]
         self.children: dict[int, list[int]] = {TOP: []}
@@ -50,7 +52,7 @@ class Note:
 
     def is_field(self, unit: int) -> bool:
         """Whether a unit is all that stands under the label before it."""
-        return unit > 0 and self.units[unit - 1].is_label and len(self.children[unit - 1]) == 1
+        return self.units[unit - 1].is_label and self.children.get(unit - 1) == [unit]
 
     def is_problem(self, index: int) -> bool:
         """Whether a unit names a problem, with its plan under it."""

@@ -48,7 +48,9 @@ def _removed(decisions: Decisions) -> Iterator[Span]:
 def _kept(decisions: Decisions, seen: Seen) -> Iterator[Span]:
     note = decisions.note
     for index, unit in enumerate(note.units):
-        if unit.is_heading or index in note.folded:
+        # A heading with nothing under it, such as a problem's name, says something by itself.
+        says_something = index in decisions.repeats and index not in note.children and unit.role != "title"
+        if index in note.folded or (unit.is_heading and not says_something):
             continue
         match, with_label = decisions.matches.get(index), note.is_field(index)
         start = note.units[index - with_label].start
@@ -70,19 +72,21 @@ def _why_unaligned(decisions: Decisions, index: int) -> Reason:
 
 def _dropped(decisions: Decisions, spans: list[Span]) -> Iterator[Span]:
     note = decisions.note
-    removed, next_removed = [span for span in spans if span.removed], 0
+    following = 0
     for dropped in sorted(decisions.dropped, key=lambda dropped: dropped.after):
         at = 0 if dropped.after == TOP else note.units[dropped.after].end
-        while next_removed < len(removed) and removed[next_removed].end <= at:
-            next_removed += 1
-        if next_removed < len(removed) and removed[next_removed].start < at:
-            at = removed[next_removed].end  # Spans never overlap.
+        while following < len(spans) and spans[following].end <= at:
+            following += 1
+        if following < len(spans) and spans[following].start < at:
+            at = spans[following].end  # Spans never overlap.
         yield Span(note.record.note_id, at, at, "", DROPPED, False, None, *dropped[1:], Reason.NO_LONGER_LISTED.value)
 
 
 def _is_heading(note: Note, index: int) -> bool:
-    """A problem with lines under it counts as one."""
+    """A problem counts as one only with lines under it."""
     units = note.units
+    if units[index].text[0] == "#" and index not in note.children:
+        return False
     return units[index].is_heading or (units[index].is_item and index in note.children and not units[index + 1].runs_on)
 
 

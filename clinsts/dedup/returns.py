@@ -15,7 +15,7 @@ _STATE = 3
 """The most in one that gives the state of a subject, such as "On room air."."""
 _LONGEST_SEARCH = 50
 """With more statements on one subject than this, it counts as changed. That keeps the work linear."""
-_ANY_DRUG, _NAMED_DRUG = "<any drug>", "<named drug>"
+_ANY_DRUG, _NAMED_DRUG, _HALTED = "<any drug>", "<named drug>", "<halted>"
 _NAME_AND_DOSE = re.compile(r"(?:[a-z-]+ ){1,3}[\d.,]+ ?(?:mg|mcg|g|units?)\b")
 
 
@@ -37,7 +37,9 @@ class _Statement(NamedTuple):
     def of(cls, note: Note, unit: int) -> "_Statement":
         wording, above = note.wordings[unit], note.units[unit].heading
         about, drugs = wording.about, wording.drugs
-        topic, subjects = about.topic, about.subjects
+        topic, subjects, details, halts = about.topic, about.subjects, wording.details, about.halts
+        if above != TOP and note.wordings[above].about.halts:
+            details, halts = details | {_HALTED}, True  # As under "Hold the following:".
         if note.units[unit].runs_on and wording.leans_in_paragraph:
             above = unit - 1
         if above != TOP and not note.units[above].section:
@@ -50,14 +52,13 @@ class _Statement(NamedTuple):
                 topic = topic | heading.about.topic
         # In "Vanc stopped", the word that no list knows may be any drug.
         halts_any = about.names_drug_class or (not drugs and 0 < len(topic) <= _TERSE)
-        halts = "" if not about.halts else _ANY_DRUG if halts_any else _NAMED_DRUG if drugs else ""
         return cls(
             topic,
             drugs,
             subjects,
-            wording.details,
-            about.changes,
-            halts,
+            details,
+            about.changes or halts,
+            "" if not halts else _ANY_DRUG if halts_any and about.halts else _NAMED_DRUG if drugs else "",
             not drugs and bool(_NAME_AND_DOSE.match(wording.key)),
         )
 
@@ -70,19 +71,19 @@ class _Statement(NamedTuple):
         is_denied = ("not" in later.details) != ("not" in self.details)
         if not (added or is_denied):
             return False  # It only says some of the same again.
-        conflicts = later.changes or self.changes or is_denied or (_has_number(added) and _has_number(self.details))
         if self.drugs:
             # The speller knows abbreviations of drugs, such as MTX, that the lexicon does not.
             named = later.drugs or {drug for drug in self.drugs if root_of(stem_of(drug).stem) in later.topic}
-            return conflicts and not self.drugs.isdisjoint(named)
+            return not self.drugs.isdisjoint(named)
         is_field = any(subject.endswith(":") for subject in self.subjects)
-        is_state = is_field or len(self.topic) <= _STATE + 1 + 2 * later.changes
+        is_state = is_field or len(self.topic) <= 2 * _STATE
         if is_state and len(later.topic) <= 3 * _STATE and not set(self.subjects).isdisjoint(later.subjects):
             return True
         shared, sizes = len(self.topic & later.topic), (len(self.topic), len(later.topic))
         # "Foley removed" ends all that was said of the Foley, but a long sentence is about many things.
         if later.changes and (min(sizes) <= _STATE or sum(sizes) <= 4 * shared):
             return shared > 0 and (sizes[1] <= _STATE or (2 * shared > min(sizes) and sizes[1] <= 3 * _STATE))
+        conflicts = later.changes or self.changes or is_denied or (_has_number(added) and _has_number(self.details))
         return 3 * shared >= sum(sizes) or (conflicts and shared == min(sizes) > 0 and sizes[1] <= 3 * _STATE)
 
 

@@ -43,6 +43,8 @@ class Setting:
         if heading not in self._under:
             above, cues = self.note.units[heading], self.note.wordings[heading].cues
             inherited = self.above(heading) | (cues & (_INHERITED if above.is_heading else {"topic", "dated"}))
+            if heading and self.note.units[heading - 1].is_heading and heading - 1 not in self.note.children:
+                inherited |= self.note.wordings[heading - 1].cues & {"topic"}  # "Allergies:", then "Medications:".
             self._under[heading] = inherited | {"findings"} if above.section in _FINDINGS else inherited
         return self._under[heading]
 

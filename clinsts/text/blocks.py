@@ -30,6 +30,7 @@ _DATED_LINE = re.compile(r"\d\d?/\d\d?(?:/\d+)?[ :][^.]{0,40}:")
 _CELL_GAP = re.compile(r"\||\t| {3}")
 _DOSE_LINE = re.compile(r"[a-z][a-z /-]{3,40} \d[\d.,/-]* ?(?:mg|mcg|g|units?|ml|meq|%)(?!\w)", re.IGNORECASE)
 _USUAL_GAPS = {"\n": (0, False), "\n\n": (0, True)}
+_DIGIT = re.compile(r"\d")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 
 
@@ -48,7 +49,7 @@ class Block:
     is_lower: bool = False
     """Whether it starts with a small letter."""
     leads_list: bool = False
-    """Whether it has no list marker and the next line has one."""
+    """Whether it has no list marker, and the next line has one or starts a list of doses."""
 
 
 def count_line_breaks(gap: str) -> int:
@@ -95,13 +96,20 @@ def _lines(text: str, vocabulary: Vocabulary) -> list[Block]:
         lines.append(line)
     _mark_rows(text, lines)
     for above, below in pairwise(lines):
-        above.leads_list = bool(below.marker) and not above.marker
+        above.leads_list = not above.marker and (bool(below.marker) or _leads_doses(text, above, below))
     if any(text[line.lead] == "+" for line in lines):
         # Beside "+ cough", "- fever" is a finding's sign.
         for line in lines:
             if text[line.lead] in "-–":
                 line.marker, line.start = "signed", line.lead
     return lines
+
+
+def _leads_doses(text: str, above: Block, below: Block) -> bool:
+    """As "Stop these at discharge" does, above a drug on a line of its own."""
+    if text[above.end - 1] in ".," or below.after_blank or _DIGIT.search(text, above.start, above.end):
+        return False
+    return above.end - above.start < _FULL_LINE.start and bool(_DOSE_LINE.match(text, below.start, below.end))
 
 
 def _wrap_width(lines: list[Block]) -> int:

@@ -15,12 +15,15 @@ _BLOCK_NAME = re.compile(_BLOCKS)
 _ESCAPED_BREAK = r"\\\.br\\|\\X0[AD](?:0A)?\\"
 _BACKSLASH_N = r"(?:\\r)?\\n"
 _ENTITY = r"&(?:[a-z]{2,8}|#\d{1,6}|#x[0-9a-f]{1,5});"
+_TAGS_IN_A_ROW = rf"{_TAG}(?:\s*{_TAG})*(?:(?<=<li>|<t[dh]>)\s+|\r?\n)?"
 _MARKUP, _BREAKS = (
     [re.compile(pattern + more, re.IGNORECASE) for more in ("", f"|{_BACKSLASH_N}")]
-    for pattern in (rf"{_TAG}(?:\s*{_TAG})*(?:\r?\n)?|{_ESCAPED_BREAK}|{_ENTITY}", rf"<br ?/?>|{_ESCAPED_BREAK}")
+    for pattern in (rf"{_TAGS_IN_A_ROW}|{_ESCAPED_BREAK}|{_ENTITY}", rf"<br ?/?>|{_ESCAPED_BREAK}")
 )
 _VOID = frozenset(("br", "hr", "img", "wbr"))
-_LONGEST_TAG = 520
+_NESTING = {"ul": 1, "ol": 1, "/ul": -1, "/ol": -1}
+_STRIKES = re.compile(r"<(?:(s|del|strike)(?=[\s>])|([a-z0-9]+)\s[^<>]{0,500}line-through)", re.IGNORECASE)
+_LONGEST_TAG, _DEEPEST = 520, 10
 
 
 class PlainText:
@@ -33,9 +36,11 @@ class PlainText:
             self._strip(original)
 
     def _strip(self, original: str) -> None:
-        pieces, position, length = [], 0, 0
+        pieces, position, length, depth = [], 0, 0, 0
         for match in _MARKUP[_escapes_breaks(original)].finditer(original):
-            plain = _plain(match[0])
+            tags = [slash + name.lower() for slash, name in _TAGS.findall(match[0])]
+            depth = max(0, depth + sum(_NESTING.get(tag, 0) for tag in tags))
+            plain = "" if tags and match.end() == len(original) else _plain(match[0], tags, depth)
             pieces += [original[position : match.start()], plain]
             self._starts.append(length + match.start() - position)
             position, length = match.end(), self._starts[-1] + len(plain)
@@ -53,7 +58,10 @@ class PlainText:
         return self._after(index, offset)
 
     def end_in_original(self, offset: int) -> int:
-        return self._after(bisect_left(self._starts, offset) - 1, offset)
+        index = bisect_left(self._starts, offset) - 1
+        if index >= 0 and offset < self._replaced[index][0]:
+            return self._replaced[index][1]  # It ends with the bar of an empty cell.
+        return self._after(index, offset)
 
     def _after(self, index: int, offset: int) -> int:
         if index < 0:
@@ -64,6 +72,16 @@ class PlainText:
 
 def has_markup(text: str) -> bool:
     return "<" in text or "\\" in text or "&" in text
+
+
+def struck_out(text: str) -> range:
+    """The offsets from the first tag that strikes text out to the last that may close one."""
+    strikes = list(_STRIKES.finditer(text)) if "<" in text else []
+    if not strikes:
+        return range(0)
+    lower, names = text.lower(), {(strike[1] or strike[2]).lower() for strike in strikes}
+    ends = [lower.rfind(f"</{name}>") for name in names]
+    return range(strikes[0].start(), len(text) if min(ends) < 0 else max(ends))
 
 
 def with_plain_breaks(text: str) -> str:
@@ -111,17 +129,17 @@ def _escapes_breaks(text: str) -> bool:
     return "\n" not in text.strip()
 
 
-def _plain(markup: str) -> str:
+def _plain(markup: str, tags: list[str], depth: int) -> str:
+    """`depth` counts the lists that are open after it. An empty cell keeps its bar, so no value changes column."""
     if markup[0] == "&":
         return html.unescape(markup).replace("\xa0", " ")
     if markup[0] == "\\":
         return "\n"
-    tags = [(bool(slash), name.lower()) for slash, name in _TAGS.findall(markup)]
-    if (False, "li") in tags:
-        return "\n• "
-    breaks = sum(name == "br" for _, name in tags) or int(any(_BLOCK_NAME.fullmatch(name) for _, name in tags))
-    if breaks:
-        return "\n" * breaks
-    if (False, "td") in tags or (False, "th") in tags:
-        return " | "
-    return _TAGS.sub("", markup)
+    if [tag for tag in tags if tag in ("li", "/li")][-1:] == ["li"]:
+        return f"\n{'  ' * min(max(0, depth - 1), _DEEPEST)}• "
+    row = max((index for index, tag in enumerate(tags) if tag == "tr"), default=None)
+    cells = sum(tag in ("td", "th") for tag in tags[row:])
+    if cells:
+        return " |" * cells + " " if row is None else "\n" + "| " * (cells - 1)
+    breaks = tags.count("br") or int(any(_BLOCK_NAME.fullmatch(tag.lstrip("/")) for tag in tags))
+    return "\n" * breaks or _TAGS.sub("", markup)

@@ -12,7 +12,7 @@ from clinsts.text.tokens import WORD, any_phrase
 from clinsts.text.wordlists import read_rows, split_cell
 
 ROLES = ("plain", "medications", "roster", "assessment", "report")
-_OPENING = 80
+_OPENING, _CLOSING = 80, 30
 
 
 class Section(NamedTuple):
@@ -63,8 +63,10 @@ class Vocabulary:
                 self._sections[spelling.lower()] = Section(name.lower(), role)
 
     def retracts(self, note: str) -> bool:
-        """Whether a note says that it was entered in error, or opens by saying that it is a draft."""
-        if self._draft.search(note[:_OPENING].lower()):
+        """Whether a note says that it was entered in error, or opens or closes by saying that it is a draft."""
+        if self._draft.search(note[:_OPENING].lower()) or self._draft.search(
+            note[-_OPENING:].rstrip()[-_CLOSING:].lower()
+        ):
             return True
         unwrapped = note.lower().replace("\r", "").replace(" \n", " ").replace("\n", " ")
         return any(map(unwrapped.__contains__, self._retractions))

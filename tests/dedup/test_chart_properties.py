@@ -1,6 +1,6 @@
 from itertools import pairwise
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from clinsts.dedup.spans import condense, restore_text
@@ -31,6 +31,7 @@ PIECES = [
     *("PLAN:", "MEDICATIONS:", "Findings:", "Left eye:", "Skin: ", "Gout", "CT head", "It is dry.", "No rash."),
     *("Mother has gout.", "No growth.", "Specimen: urine", "Negative", "Exam: ", "3/1: ", "Hold all meds."),
     *("Takes Lasix 20 mg.", "Takes furosemide 20 mg.", "Takes furosemide 40 mg.", "She denies any rash.", "the", "²"),
+    *("Na | K\n", "Assessment: ", "Plan: ", "Meds: warfarin 5 mg and senna", "<ul><li>", "</li></ul>", "<td>", "<s>"),
 ]
 notes = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=14).map("".join)
 charts = st.lists(notes, min_size=1, max_size=3).flatmap(
@@ -39,6 +40,9 @@ charts = st.lists(notes, min_size=1, max_size=3).flatmap(
 
 
 @settings(max_examples=300)
+@example(["Meds: Lasix 20 mg. No rash.", "Meds: senna"])
+@example(["<td><td>Na | K"] * 2)
+@example([":<ul><li>"] * 2)
 @given(charts)
 def test_spans_restore_each_note_and_point_to_earlier_kept_text(texts):
     spans = decide(texts)

@@ -8,6 +8,7 @@ from clinsts.dedup.spans import ChartNote
 from tests.dedup.charts import as_notes, decide
 
 HOME = "She lives in a ground-floor flat with her sister."
+DOSES = "Apixaban 5 mg twice daily\nMetformin 500 mg twice daily"
 REPORT = (
     "The liver is of normal size and has no focal lesion. The bile ducts are slender and the portal vein is patent."
 )
@@ -21,6 +22,11 @@ def typed(*notes):
     return [ChartNote(f"n{index}", text, note_type=kind) for index, (kind, text) in enumerate(notes)]
 
 
+def around(statement, between):
+    """A statement, a note of another kind, and the statement again."""
+    return typed(("Ward", statement), ("Consult", between), ("Ward", statement))
+
+
 def span_of(texts, part, level="equivalent", **settings):
     last = as_notes(texts)[-1].note_id
     (span,) = (span for span in decide(texts, level, **settings) if span.note_id == last and part in span.text)
@@ -31,6 +37,7 @@ REMOVED = [
     ("copied", twice(HOME), HOME),
     ("copied", ["A/P:\n# Gout\n- Low-purine diet", "A/P:\n# Gout, improving\n- Low-purine diet"], "Low-purine"),
     ("copied", twice("Background: She fell from a ladder and broke her wrist."), "ladder"),
+    ("copied", twice("Assessment:\n# Gout\n# Anemia"), "Anemia"),
     ("copied", twice("Had a stent placed on 3/4."), "stent"),
     ("copied", twice("Plan:\n- Transfuse for Hgb under 7"), "Transfuse"),
     ("other_source", typed(("Intake", f"Social history:\n{HOME}"), ("Consult", f"Social history:\n{HOME}")), HOME),
@@ -46,6 +53,7 @@ REMOVED = [
 ]
 KEPT = [
     ("protected", twice("Allergies:\n- codeine"), "codeine"),
+    ("protected", twice("Allergies:\nMedications:\n- codeine"), "codeine"),
     ("protected", twice("Thrombolysis is contraindicated."), "Thrombolysis"),
     ("protected", twice("Avoid ibuprofen."), "ibuprofen"),
     ("event", twice("Pulled out his cannula."), "cannula"),
@@ -58,7 +66,22 @@ KEPT = [
     ("finding", twice("CT HEAD\nFINDINGS:\nThe ventricles are small."), "ventricles"),
     ("unsure", twice("Telemetry:\nLong run of torsades."), "torsades"),
     ("return", ["Nil by mouth.", "Tolerating soup.", "Nil by mouth."], "Nil"),
-    ("return", typed(("Ward", "On apixaban."), ("Consult", "Apixaban held."), ("Ward", "On apixaban.")), "apixaban"),
+    ("return", around("On apixaban.", "Apixaban held."), "apixaban"),
+    ("return", around("On apixaban.", "Hold the following:\n- apixaban\n- metformin"), "apixaban"),
+    ("return", around("On apixaban.", "Discontinued Medications:\napixaban"), "apixaban"),
+    ("return", around("On furosemide 40 mg by mouth daily.", "Furosemide 40 mg IV daily."), "mouth"),
+    ("return", around("Right pupil is fixed and dilated.", "Pupils are equal, round and reactive."), "fixed"),
+    ("return", around("She is tolerating a regular diet without nausea.", "Made NPO after emesis."), "diet"),
+    ("other_heading", [f"{verb} these at discharge\n{DOSES}" for verb in ("Continue", "Stop")], "Metformin"),
+    (
+        "other_heading",
+        [f"<ul><li>{drug}<ul><li>For 14 days</li></ul></li></ul>" for drug in ("Cefepime", "Zosyn")],
+        "14",
+    ),
+    ("context", ["Takes warfarin.", "Takes warfarin.\nWill discontinue given bleeding."], "warfarin"),
+    ("context", ["Plan:\n- Warfarin for her valve", "Plan:\n- Warfarin for her valve\n- Now 2 mg at night"], "valve"),
+    ("context", [f"Plan:\n- Apixaban 5 mg\n- Metformin 1 g{end}" for end in ("", "\n- Stop both today")], "Apixaban"),
+    ("markup", [f"{tag}<p>Bed rest.</p><p>Soft diet.</p><p>Ice.</p>" for tag in ("", "<s>")], "diet"),
     ("other_heading", ["Family history:\nGlaucoma.", "Past surgical history:\nGlaucoma."], "Glaucoma"),
     ("other_heading", ["A/P:\n# Ulcer, heel\n- Foam dressing", "A/P:\n# Ulcer, sacrum\n- Foam dressing"], "Foam"),
     ("other_subject", [f"{who} has gout. Drinks wine. Smokes cigars." for who in ("Father", "Son")], "cigars"),
@@ -143,6 +166,9 @@ def test_a_dropped_item_is_an_empty_span_that_points_to_where_it_is_written_out(
     [
         ("Medications: aspirin 81 mg daily; {}senna at night", "warfarin 2,5 mg (Mon; Fri); "),
         ("Medications:\naspirin 81 mg daily, {}senna at night", "warfarin 5 mg daily, "),
+        ("Medications: {}morphine IR 15 mg PRN, senna daily", "morphine ER 30 mg BID, "),
+        ("Medications: metformin 500 mg BID{}", " and warfarin 5 mg daily"),
+        (f"{HOME}\n\n{{}}Diet: soft", "Infusions: norepinephrine 0.1 mcg/kg/min\n"),
         ("Safety: low bed, {}night light, floor mat", "chair alarm, "),
         ("A/P:\n# Gout\nLow-purine diet.\n{}# Asthma\nInhaler technique is good.", "# Anemia\n"),
     ],
@@ -150,7 +176,34 @@ def test_a_dropped_item_is_an_empty_span_that_points_to_where_it_is_written_out(
 def test_an_item_of_a_list_on_one_line_or_a_problem_is_dropped(template, item):
     earlier = template.format(item)
     (span,) = (span for span in decide([earlier, template.format("")]) if span.kind == "dropped")
-    assert earlier[span.source_start : span.source_end] == item.rstrip(";, \n")
+    assert earlier[span.source_start : span.source_end] == item.removeprefix(" and ").rstrip(";, \n")
+
+
+def test_the_entries_of_a_list_that_went_whole_are_dropped():
+    earlier = "Scheduled Meds:\n- senna at night\nContinuous Infusions:\n- heparin 18 units/kg/hr"
+    spans = decide([earlier, "Scheduled Meds:\n- senna at night"])
+    dropped = [earlier[span.source_start : span.source_end] for span in spans if span.kind == "dropped"]
+    assert dropped == ["Continuous Infusions:", "- heparin 18 units/kg/hr"]
+
+
+@pytest.mark.parametrize(
+    "later", ["Anticoagulation:\n- Continue aspirin and warfarin", "- Continue aspirin\n- Continue warfarin"]
+)
+def test_what_only_moved_or_was_split_is_not_dropped(later):
+    plan = "Plan:\n- Sit out of bed\n"
+    spans = decide([f"{plan}- Continue aspirin and warfarin", plan + later])
+    assert "dropped" not in {span.kind for span in spans}
+
+
+def test_a_value_that_changed_column_in_html_stays():
+    table = "<table><tr><td>Drug</td><td>Active</td><td>Held</td></tr><tr><td>Warfarin</td>{}</tr></table>"
+    texts = [table.format(cells) for cells in ("<td>X</td><td></td>", "<td></td><td>X</td>")]
+    assert not any(span.removed for span in decide(texts, protect=False))
+
+
+def test_two_labels_on_a_line_after_a_lone_row():
+    text = "Na | K | Cl\nAssessment: Plan:\nRest at home."
+    assert span_of([text, f"{text}\nNew cough."], "Rest").removed
 
 
 def test_a_section_that_is_written_anew_drops_nothing():
@@ -178,5 +231,9 @@ class TestBase:
         texts = zip((self.WARD, self.OTHER, self.WARD), ("7", "8", "7"), strict=True)
         assert span_of([ChartNote(f"n{i}", text, author=who) for i, (text, who) in enumerate(texts)], "dry").removed
 
-    def test_a_note_in_error_is_no_base(self):
-        assert span_of([self.WARD, ChartNote("wrong", self.OTHER, True), self.WARD], "dry").source_note_id == "n0"
+    @pytest.mark.parametrize(
+        "withdrawn",
+        [ChartNote("wrong", OTHER, True), f"Status: Cancelled\n{OTHER}", f"{OTHER}\n{HOME}\nDRAFT - not signed"],
+    )
+    def test_a_note_in_error_is_no_base(self, withdrawn):
+        assert span_of([self.WARD, withdrawn, self.WARD], "dry").source_note_id == "n0"
