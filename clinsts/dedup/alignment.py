@@ -124,7 +124,7 @@ def _subjects(note: Note, unit: int, rules: Rules) -> set[str]:
         return {""}  # The values of a field are near copies whatever their words.
     if note.units[unit].role == "medications":
         return {"<medications>"}
-    if note.is_problem(unit) and not wording.drugs:
+    if note.is_problem(unit):
         return rules.topics.read(wording.head).topic or {""}
     return {f"<{drug}>" for drug in wording.drugs} or wording.about.topic or {""}
 
@@ -148,8 +148,7 @@ def _is_one_problem(before: Wording, now: Wording) -> bool:
         return False
     if any(mention.start < len(now.head) for mention in now.mentions):
         return False  # What stands under a drug depends on its dose.
-    old, new = before.about.topic, now.about.topic
-    return old <= new or new <= old or now.head_says_where
+    return now.head_says_where
 
 
 def _is_ordered(note: Note, unit: int, match: Match) -> bool:

@@ -19,10 +19,9 @@ class _Kind:
         self.note = note
         self.note_type, self.author = (label and label.casefold() for label in note.record[3:5])
         named = list(zip(note.units, note.names, strict=True))
-        self.headings = {_NOT_LETTERS.sub("", name) for unit, name in named if unit.is_heading and not unit.is_item}
+        self.headings = {_NOT_LETTERS.sub("", name) for unit, name in named if unit.is_heading}
         self.texts = {name for unit, name in named if not unit.is_heading}
         self.size = sum(map(len, self.texts))
-        self.title = _NOT_LETTERS.sub("", named[0][1]) if named and named[0][0].role == "title" else ""
 
     def includes(self, other: "_Kind") -> bool:
         if self.note_type and other.note_type and self.note_type != other.note_type:
@@ -37,8 +36,6 @@ class _Kind:
         if self.note_type and other.note_type:
             # One type, such as "Progress note", may cover the forms of several services.
             return min(sizes) < _FORM or shared_headings >= _SHARED_HEADINGS_OF_A_TYPE
-        if self.title and other.title:
-            return self.title == other.title and (min(sizes) < _FORM or shared_headings >= _SHARED_HEADINGS_OF_A_TYPE)
         return shared_headings >= _SHARED_HEADINGS
 
 

@@ -59,7 +59,7 @@ class Note:
         unit = self.units[index]
         if index not in self.children or unit.role or unit.is_row:
             return False
-        return unit.text[0] == "#" or self.record.text[unit.lead] == "#" or self.in_plan(index)
+        return self.record.text[unit.lead] == "#" or self.in_plan(index)
 
     def last_under(self, unit: int) -> int:
         while unit in self.children:
@@ -98,14 +98,13 @@ class Note:
             # Problems with their plans under them are an assessment.
             has_plans = any(self._has_lines_under(child) for child in children if not self.units[child].is_heading)
             return "" if has_plans else self.names[heading]
-        if (unit.is_row or (unit.is_heading and not unit.is_label)) and not unit.role and not self.in_plan(heading):
-            entries = [child for child in children if not self.units[child].runs_on]
-            if len(entries) > 1 and all(self.wordings[entry].is_prescription for entry in entries):
-                return self.names[heading]
+        entries = [child for child in children if not self.units[child].runs_on]
+        if len(entries) > 1 and not self.in_plan(heading) and all(self.wordings[e].is_prescription for e in entries):
+            return self.names[heading]
         return ""
 
     def _is_name(self, unit: int) -> bool:
-        return self.units[unit].is_item and unit not in self.children and len(self.names[unit]) <= _LONGEST_ENTRY
+        return self.units[unit].is_item and unit not in self.children
 
     def _has_lines_under(self, unit: int) -> bool:
         return any(not self.units[child].runs_on for child in self.children.get(unit, ()))

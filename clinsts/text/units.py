@@ -57,7 +57,7 @@ def split_units(text: str, vocabulary: Vocabulary | None = None) -> list[Unit]:
     if not plain.is_original:
         for unit in units:
             unit.lead, unit.start = plain.start_in_original(unit.lead), plain.start_in_original(unit.start)
-            unit.end = max(unit.start, plain.end_in_original(unit.end))
+            unit.end = unit.start + len(text[unit.start : plain.end_in_original(unit.end)].rstrip())
     return units
 
 

@@ -5,6 +5,7 @@ import pytest
 from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.reasons import Reason
 from clinsts.dedup.spans import ChartNote
+from clinsts.text.wordlists import read_rows, split_cell
 from tests.dedup.charts import as_notes, decide
 
 HOME = "She lives in a ground-floor flat with her sister."
@@ -27,6 +28,10 @@ def around(statement, between):
     return typed(("Ward", statement), ("Consult", between), ("Ward", statement))
 
 
+def problem(*names):
+    return [f"A/P:\n# {name}\n- Recheck in the clinic" for name in names]
+
+
 def span_of(texts, part, level="equivalent", **settings):
     last = as_notes(texts)[-1].note_id
     (span,) = (span for span in decide(texts, level, **settings) if span.note_id == last and part in span.text)
@@ -36,6 +41,7 @@ def span_of(texts, part, level="equivalent", **settings):
 REMOVED = [
     ("copied", twice(HOME), HOME),
     ("copied", ["A/P:\n# Gout\n- Low-purine diet", "A/P:\n# Gout, improving\n- Low-purine diet"], "Low-purine"),
+    ("copied", problem("HTN", "Hypertension"), "Recheck"),
     ("copied", twice("Background: She fell from a ladder and broke her wrist."), "ladder"),
     ("copied", twice("Assessment:\n# Gout\n# Anemia"), "Anemia"),
     ("copied", twice("Had a stent placed on 3/4."), "stent"),
@@ -84,12 +90,21 @@ KEPT = [
     ("markup", [f"{tag}<p>Bed rest.</p><p>Soft diet.</p><p>Ice.</p>" for tag in ("", "<s>")], "diet"),
     ("other_heading", ["Family history:\nGlaucoma.", "Past surgical history:\nGlaucoma."], "Glaucoma"),
     ("other_heading", ["A/P:\n# Ulcer, heel\n- Foam dressing", "A/P:\n# Ulcer, sacrum\n- Foam dressing"], "Foam"),
+    ("other_heading", problem("Sepsis", "Sepsis, not confirmed"), "Recheck"),
+    ("other_heading", problem("Cellulitis, left leg", "Cellulitis, right leg"), "Recheck"),
+    ("other_heading", problem("Steroids", "Steroids, stopped"), "Recheck"),
+    ("other_heading", problem("Warfarin, 5 mg", "Warfarin, 2 mg"), "Recheck"),
+    ("other_heading", typed(("Intake", f"Family history:\n{REPORT}"), ("Ward", f"Imaging:\n{REPORT}")), "bile"),
+    ("other_heading", typed(("Intake", f"Imaging, left:\n{REPORT}"), ("Ward", f"Imaging, right:\n{REPORT}")), "bile"),
     ("other_subject", [f"{who} has gout. Drinks wine. Smokes cigars." for who in ("Father", "Son")], "cigars"),
     ("other_subject", [f"Exam:\nThe {side} foot is warm.\nNails are trim." for side in ("left", "right")], "Nails"),
     ("moved", ["Plan:\n- Try a splint\n- Refer for surgery", "Plan:\n- Refer for surgery\n- Try a splint"], "splint"),
     ("after_change", [HOME, f"The cough is back. {HOME}"], HOME),
     ("before_change", [f"Has gout. Has asthma. {HOME}", f"Has acne. Has asthma. {HOME} Keeps bees."], HOME),
     ("context", ["Takes warfarin.", "Takes warfarin. We will stop this."], "warfarin"),
+    ("context", [f"Plan:\n- Splint the wrist{end}" for end in ("", "\n- It must stay dry")], "Splint"),
+    ("context", ["Plan:\n- Swab the heel", "Plan:\n- Chest film\n- Swab the heel\n- Results pending"], "Swab"),
+    ("whole_list", [f"Meds:\n- senna\n  - with water\n- warfarin {n} mg" for n in (5, 2)], "senna"),
     ("whole_list", ["Lines:\n- Foley\n- Port", "Lines:\n- Foley"], "Foley"),
     ("markup", twice("She has <b>gout. She has</b> asthma."), "gout"),
     ("in_error", [HOME, ChartNote("wrong", HOME, True)], HOME),
@@ -131,6 +146,14 @@ def test_a_change_names_its_fact(fact, earlier, later):
     assert (span.kind, span.reason) == ("changed", fact)
 
 
+@pytest.mark.parametrize("words", [row[1] for row in read_rows("clinsts.dedup", "subjects.txt", 2)])
+def test_each_row_of_subjects_makes_a_return(words):
+    first, *_, last = split_cell(words)
+    statement = f"Baseline {first}."
+    assert span_of(around(statement, "Keeps bees."), first).removed
+    assert span_of(around(statement, f"Marked {last}."), first).reason == "return"
+
+
 def test_every_name_has_a_case():
     assert {case[0] for case in REMOVED + KEPT} | {"no_longer_listed", "shared_template"} == set(Reason)
     assert {case[0] for case in CHANGED} == set(Fact)
@@ -142,6 +165,7 @@ def test_every_name_has_a_case():
     [
         ("A/P:\n# HTN\n- ", "A/P:\n# HTN, uncontrolled\n- "),
         ("Medications:\n", "Current Medications:\n"),
+        ("Ward drugs:\n", "Scheduled medicines:\n"),
         ("3/1: Seen in clinic. ", "3/9: Seen in clinic. "),
         ("Plan:\n3/1\n", "Plan:\n3/9\n"),
     ],
