@@ -154,6 +154,12 @@ def type_and_author_columns(names: Sequence[str], options: NoteOptions) -> tuple
     )
 
 
+def carried_patient_column(names: Sequence[str], options: NoteOptions) -> str | None:
+    """Which of the carried columns holds the patient, where the notes are not read as charts."""
+    by_key = {name_key(name.removeprefix("input_")): name for name in names if name != "patient_id"}
+    return next((by_key[key] for key in map(name_key, _roles(options)[1].names) if key in by_key), None)
+
+
 def _roles(options: NoteOptions) -> list[_Role]:
     def role(meaning: str, flag: str, chosen: str | None, *usual: str) -> _Role:
         return _Role(meaning, flag, (chosen,) if chosen else usual)

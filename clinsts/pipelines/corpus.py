@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Summary = dict[str, Any]
+Row = dict[str, Any]
 
 FORMAT_VERSION = 1
 PAIRS = "pairs.tsv"
@@ -67,6 +68,10 @@ class Corpus:
 
     def map(self, function: Callable[[int, dict[str, str]], Result], label: str) -> list[Result]:
         """Calls `function` with each piece's number and its texts by note id. Its result should be small."""
+        return self.map_rows(partial(_on_texts, function), label)
+
+    def map_rows(self, function: Callable[[int, list[Row]], Result], label: str) -> list[Result]:
+        """The same, with every column of each note."""
         work = partial(_work_on_piece, function, self.pieces, self.run.output.results / BAD_ROWS, self.skip_bad_rows)
         results, notes, repeats = zip(*self.run.workers.map(work, range(self.pieces.count), label), strict=True)
         self.run.summary["notes"] = sum(notes)
@@ -146,10 +151,14 @@ def _read_into_pieces(pieces: Buckets, bad_rows: Location, numbered_part: tuple[
     return counts
 
 
+def _on_texts(function: Callable[[int, dict[str, str]], Result], piece: int, notes: list[Row]) -> Result:
+    return function(piece, {note["note_id"]: note["text"] for note in notes})
+
+
 def _work_on_piece(
-    function: Callable[[int, dict[str, str]], Result], pieces: Buckets, bad_rows: Location, skip: bool, piece: int
+    function: Callable[[int, list[Row]], Result], pieces: Buckets, bad_rows: Location, skip: bool, piece: int
 ) -> tuple[Result, int, int]:
-    notes: dict[str, dict[str, Any]] = {}
+    notes: dict[str, Row] = {}
     repeats = []
     for note in (note for table in pieces.read(piece) for note in table.drop_columns(IN_ERROR).to_pylist()):
         first = notes.setdefault(note["note_id"], note)
@@ -161,4 +170,4 @@ def _work_on_piece(
             repeats.append((file, row, reason, to_json(note)))
     if repeats:
         write_rows(bad_rows, piece, repeats, BAD_ROW_SCHEMA)
-    return function(piece, {note_id: note["text"] for note_id, note in notes.items()}), len(notes), len(repeats)
+    return function(piece, list(notes.values())), len(notes), len(repeats)

@@ -171,6 +171,22 @@ def test_mined_pairs_are_distinct_sentences_of_the_notes_spread_evenly(notes, te
     assert set(read_pairs(tmp_path / "other").texts) != set(mined.texts)
 
 
+@pytest.mark.parametrize(
+    ("column", "flags", "named"),
+    [("patient_id", [], True), ("SUBJECT_ID", [], True), ("mrn", ["--patient-column", "mrn"], True), ("x", [], False)],
+)
+def test_mined_pairs_name_their_notes_and_patients(tmp_path, column, flags, named):
+    sources = {"He walks a mile daily.": ("n1", 7), "She walks two miles daily.": ("n2", 8)}
+    rows = [("n3", 9, "He walks a mile daily."), *((*source, text) for text, source in sources.items())]
+    pq.write_table(pa.table(list(zip(*rows, strict=True)), ["note_id", column, "text"]), tmp_path / "notes.parquet")
+    run("mine", tmp_path / "notes.parquet", "--out", tmp_path / "out", *flags)
+    [pair], [row] = read_pairs(tmp_path / "out").texts, pq.read_table(tmp_path / "out/_sources.parquet").to_pylist()
+    for side, text in zip("12", pair, strict=True):
+        note, patient = sources[text]
+        expected = [text, note, str(patient) if named else None]
+        assert [row[name + side] for name in ("sentence", "note_id", "patient_id")] == expected
+
+
 def test_tablets_only_keeps_sentences_with_a_drug_and_a_strength(tmp_path):
     tablets = ["Take aspirin 81 mg daily.", "Take warfarin 5 mg daily."]
     text = " ".join([*tablets, "Take aspirin with food.", "Potassium is 4.1 today."])
