@@ -10,6 +10,7 @@ data:
 
 backbone:
   model: emilyalsentzer/Bio_ClinicalBERT
+  lowercase: false  # the model is cased, though its tokenizer on the hub is not
   max_length: 128
 student:
   epochs: 200

@@ -34,9 +34,12 @@ def train(
     job = read_settings(job_file, Job)
 
     from clinsts.cluster.train import train as run  # after the job is known to be valid, since torch loads slowly
+    from clinsts.training.stages import prune
 
     out = out or f"runs/{job_file.stem}"
     outcome = run(job, out, stages or beside(out), address=address, overwrite=overwrite)
+    if stages is None and "://" not in out:  # no other job shares them
+        prune(Path(beside(out)))
     for name, models in outcome.dev.items():
         for model, figures in models.items():
             pearson = figures["pearson"]

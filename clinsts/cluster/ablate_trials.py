@@ -24,6 +24,7 @@ from clinsts.errors import ClinstsError
 from clinsts.training.ablation.measure import Measurement, measure
 from clinsts.training.ablation.search import standing
 from clinsts.training.ablation.trials import Records, Trial
+from clinsts.training.encoders import encoder_folder
 from clinsts.training.job import Compute
 from clinsts.training.outcome import require_gpus
 
@@ -101,7 +102,7 @@ def open_runner(trials: Sequence[Trial], records: Records, address: str | None) 
     if private and compute.gpu:
         require_gpus(compute.workers)
     backbones = {trial.plan.job.backbone for trial in trials}
-    folders = {backbone.model: train_workers.encoder_folder(backbone) for backbone in backbones}
+    folders = {backbone.model: encoder_folder(backbone) for backbone in backbones}
     with (
         ray_session(address, cpus=max(get_num_cpus(), cpus * compute.workers)) as found,
         train_workers.forwarded_logs() as queue,

@@ -16,14 +16,13 @@ from ray._private.utils import get_num_cpus
 from ray.train import RunConfig, ScalingConfig, WorkerGroupError, get_context
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.queue import Queue
-from transformers.utils import cached_file
 
 from clinsts.cluster.shipping import Shipment
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
-from clinsts.models.backbone import Backbone
 from clinsts.storage.location import Location
-from clinsts.training.job import Compute, Encoder
+from clinsts.training.encoders import encoder_folder
+from clinsts.training.job import Compute
 from clinsts.training.outcome import Outcome, require_gpus, run_job
 from clinsts.training.plan import Plan
 
@@ -85,12 +84,6 @@ def run_on_workers(order: Order, cpus: int) -> Any:
 
 def ship_encoder(folder: Path) -> Shipment:
     return Shipment.of({_ENCODER: folder})
-
-
-def encoder_folder(encoder: Encoder) -> Path:
-    """Loading it here downloads it, so that workers need no hub, and finds a mistake before any machine starts."""
-    Backbone.load(encoder.model, encoder.max_length)
-    return Path(cached_file(encoder.model, "config.json", local_files_only=True)).parent
 
 
 @contextmanager

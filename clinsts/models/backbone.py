@@ -19,7 +19,7 @@ class Backbone:
     tokenizer: Any
 
     @classmethod
-    def load(cls, source: str | Path, max_length: int) -> "Backbone":
+    def load(cls, source: str | Path, max_length: int, lowercase: bool | None = None) -> "Backbone":
         """Loads a hub model or a folder. An encoder with no similarity head gets a new one, from torch's seed."""
         transformers_logging.set_verbosity_error()  # a new head is expected, not a fault
         transformers_logging.disable_progress_bar()
@@ -30,14 +30,17 @@ class Backbone:
             model, loading = AutoModelForSequenceClassification.from_pretrained(
                 source, config=config, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True
             )
-            tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length)
+            case = {} if lowercase is None else {"do_lower_case": lowercase}
+            tokenizer = AutoTokenizer.from_pretrained(source, model_max_length=max_length, **case)
         except (OSError, ValueError) as error:
             raise ClinstsError(
                 f"Cannot load the encoder '{source}': {error}\n"
-                "Set backbone.model to a Hugging Face encoder, or to a folder that holds one."
+                "Set backbone.model to a Hugging Face encoder, to a folder that holds one, or to a bundle."
             ) from error
         if max_length > (limit := getattr(config, "max_position_embeddings", max_length)):
             raise ClinstsError(f"backbone.max_length is {max_length}, but '{source}' reads {limit} tokens. Lower it.")
+        if lowercase is not None and (tokenizer.tokenize("He") == tokenizer.tokenize("he")) != lowercase:
+            raise ClinstsError(f"The tokenizer of '{source}' has no setting for case. Remove backbone.lowercase.")
         new = {*loading["missing_keys"], *(key for key, *_ in loading["mismatched_keys"])}
         for name, parameter in model.named_parameters():
             if name in new and parameter.shape == (1,):  # the output's bias: short runs have no steps to spare on it

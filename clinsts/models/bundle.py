@@ -72,11 +72,20 @@ class Bundle:
 
 
 def load_bundle(folder: Path, device: str | None = None) -> Bundle:
+    return Bundle(folder, _checked_manifest(folder), device)
+
+
+def last_member(folder: Path) -> Path:
+    """The encoder from which training may go on."""
+    return _member(folder, _checked_manifest(folder).members - 1)
+
+
+def _checked_manifest(folder: Path) -> Manifest:
     manifest = _read_manifest(folder)
     for name, expected in manifest.files.items():
         if not (folder / name).is_file() or _sha256(folder / name) != expected:
             raise ClinstsError(f"{folder / name} is missing or damaged. Copy the whole bundle again.")
-    return Bundle(folder, manifest, device)
+    return manifest
 
 
 def write_bundle(

@@ -81,7 +81,8 @@ def fine_tune(
     if (folder / SNAPSHOT).exists():
         saved = restore_snapshot(folder / SNAPSHOT, model, optimizer)
         done, curve = saved["step"], saved["curve"]
-        scaler.load_state_dict(saved["scaler"])
+        if saved["scaler"]:  # only fp16 has one
+            scaler.load_state_dict(saved["scaler"])
     parallel = workers.parallel(model)
     lengths = backbone.lengths([e.pair for e in run.examples])
     if workers.leads and (cut := lengths.count(backbone.tokenizer.model_max_length)):

@@ -52,7 +52,7 @@ class GraphModels:
         return list(map(Example, self.drugs.texts[len(self.drugs.labelled) :], scores.round(3).tolist()))
 
     def _nodes(self) -> Stage:
-        encoder, store = self.text.pretrained(), self.text.store
+        encoder, store = self.text.pretrained, self.text.store
 
         def build(folder: Path) -> None:
             log.info("Embedding %d mentions of drugs", len(self.drugs.uses))

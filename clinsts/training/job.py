@@ -44,6 +44,7 @@ class Data(Section):
 class Encoder(Section):
     model: FolderOrName = "albert/albert-base-v2"
     max_length: Annotated[int, Field(ge=8)] = 64
+    lowercase: bool | None = None  # None leaves it to the model's tokenizer
 
 
 class Schedule(Section):
@@ -108,7 +109,7 @@ class Cotraining(Schedule):
 
 
 class Compute(Section):
-    """Where and how a job runs. None of this is part of a stage's key."""
+    """Where and how a job runs. Of this, only the precision that it comes to is part of a stage's key."""
 
     workers: Count = 1
     cpus_per_worker: Count | None = None

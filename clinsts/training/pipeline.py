@@ -19,6 +19,8 @@ from clinsts.training.plan import Plan
 from clinsts.training.stages import StageStore
 from clinsts.training.text_models import Run, TextModels, Weights
 
+_BLEND_FOLDS = 10
+
 
 @dataclass(frozen=True)
 class Iteration:
@@ -44,6 +46,16 @@ class Scores(NamedTuple):
     def joined(self, blend: Blend) -> list[float]:
         return self.finished(list(map(blend.join, self.text, self.drugs)))
 
+    def joined_unseen(self) -> list[float]:
+        """Each pair under a blend that was fitted on the other folds, so that the fit does not flatter it."""
+        rows = list(zip(self.text, self.drugs, self.gold, strict=True))
+        folds = min(_BLEND_FOLDS, len(rows))
+        blends = [
+            Blend.fit(*zip(*(row for at, row in enumerate(rows) if at % folds != fold), strict=True))
+            for fold in range(folds)
+        ]
+        return self.finished([blends[at % folds].join(text, drug) for at, (text, drug, _) in enumerate(rows)])
+
     def finished(self, scores: Sequence[float]) -> list[float]:
         """As `Scorer` hands them out."""
         identical = [first == second for (first, second), *_ in self.examples]
@@ -54,6 +66,7 @@ class Pipeline:
     def __init__(self, plan: Plan, store: StageStore) -> None:
         self.plan, self.store = plan, store
         self.text = TextModels(plan.job, plan.data, store, plan.encoder)
+        self._blends = bool(plan.job.graph and plan.job.graph.blend)
         self._graphs = self._reader = None
         if plan.job.graph and plan.drugs:
             self._graphs = GraphModels(plan.job.graph, plan.drugs, plan.ontology, self.text)
@@ -83,15 +96,14 @@ class Pipeline:
         return Blend.fit(held.text, held.drugs, held.gold)
 
     def final_blend(self, iteration: Iteration) -> Blend:
-        graph = self.plan.job.graph
-        return self.blend(iteration) if graph and graph.blend else Blend()
+        return self.blend(iteration) if self._blends else Blend()
 
     def holdout_pearson(self, iteration: Iteration) -> dict[str, float]:
         """Of the final score; and of each network on the pairs that both can score."""
         if not self.plan.data.holdout:
             return {}
         held = self.scores(iteration, self.plan.data.holdout)
-        figures = {"final": pearson(held.joined(self.final_blend(iteration)), held.gold)}
+        figures = {"final": pearson(held.joined_unseen() if self._blends else held.joined(Blend()), held.gold)}
         if both := [(t, d.score, y) for t, d, y in zip(held.text, held.drugs, held.gold, strict=True) if d]:
             text, drug, gold = zip(*both, strict=True)
             figures |= {"backbone": pearson(text, gold), "graph": pearson(drug, gold)}

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -78,6 +79,14 @@ class StageStore:
     def _catch_up(self, folder: Path) -> None:
         if self.archive and not (folder / MARKER).exists():
             self.archive.fetch(folder)
+
+
+def prune(root: Path) -> None:
+    """Frees the weights of the stages that are quick to make again. Their curves stay for TensorBoard."""
+    for folder in (*root.glob("average-*"), *root.glob("cotraining*-*")):
+        (folder / MARKER).unlink(missing_ok=True)  # first, so that a stage with no weights is never taken as finished
+        for weights in filter(Path.is_dir, list(folder.iterdir())):
+            shutil.rmtree(weights)
 
 
 @contextmanager

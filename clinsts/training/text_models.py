@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from clinsts.models.ensemble import as_seen_by
 from clinsts.models.protocol import Pair, canonical
 from clinsts.training.batches import Example
 from clinsts.training.datasets import Datasets
+from clinsts.training.encoders import encoder_folder
 from clinsts.training.finetune import FineTune, checkpoint_folder, fine_tune, predict
 from clinsts.training.job import Job, Schedule
 from clinsts.training.keys import digest, digest_files
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 class Weights(NamedTuple):
     key: str
     source: str
-    """A folder, or a hub model's name."""
+    """Its folder."""
 
 
 @dataclass(frozen=True)
@@ -42,18 +44,19 @@ class TextModels:
     store: StageStore
     encoder: Path | None = None
 
+    @cached_property
     def pretrained(self) -> Weights:
-        model = self.job.backbone.model
-        source = str(self.encoder or model)
-        return Weights(digest_files(Path(source)) if Path(model).is_absolute() else model, source)
+        """Known by its files and by how its tokenizer is set, since a hub model may change under its name."""
+        folder = self.encoder or encoder_folder(self.job.backbone)
+        return Weights(digest([digest_files(folder), self.job.backbone.lowercase]), str(folder))
 
     def teacher(self) -> Weights:
         """Where the student starts: the end of the teacher stage, or the pretrained encoder if there is none."""
         if not (teacher := self.job.teacher):
-            return self.pretrained()
+            return self.pretrained
         steps = teacher.total_steps(len(self.data.teacher))
         plan = FineTune(self.data.teacher, teacher, teacher.seed, [steps], self.data.teacher_dev)
-        return self._fine_tune("teacher", self.pretrained(), plan).checkpoints[-1]
+        return self._fine_tune("teacher", self.pretrained, plan).checkpoints[-1]
 
     def students(self) -> list[Run]:
         """One run for each seed."""
@@ -89,7 +92,7 @@ class TextModels:
         return np.mean(columns, axis=0).tolist()
 
     def load(self, weights: Weights) -> Backbone:
-        return Backbone.load(weights.source, self.job.backbone.max_length)
+        return Backbone.load(weights.source, self.job.backbone.max_length, self.job.backbone.lowercase)
 
     def _fine_tune(self, name: str, start: Weights, plan: FineTune) -> Run:
         def build(folder: Path) -> list[tuple[int, float]]:
@@ -98,7 +101,7 @@ class TextModels:
             return fine_tune(self.load(start), plan, folder, self.store.workers, seconds, self.store.save)
 
         inputs = {"start": start.key, "max_length": self.job.backbone.max_length, **plan.inputs()}
-        stage = self.store.run(name, inputs, build)
+        stage = self.store.run(name, inputs | {"precision": self.store.workers.precision()}, build)
         folders = [checkpoint_folder(stage.folder, step) for step in plan.checkpoints]
         return Run(stage, [Weights(f"{stage.key}/{folder.name}", str(folder)) for folder in folders])
 
@@ -115,4 +118,5 @@ class TextModels:
             log.info("Scoring %d pairs with %s", len(pairs), weights.key)
             return predict(self.load(weights), pairs, self.store.workers)
 
-        return self.store.run("scores", {"model": weights.key, "pairs": digest(pairs)}, build).result if pairs else []
+        inputs = {"model": weights.key, "pairs": digest(pairs), "precision": self.store.workers.precision()}
+        return self.store.run("scores", inputs, build).result if pairs else []

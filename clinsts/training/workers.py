@@ -63,5 +63,9 @@ class Workers:
             return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
         return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
 
+    def precision(self) -> list[str]:
+        """Of all the workers, for the keys of stages. Every worker must call it."""
+        return sorted(set(self.gather(str(self.half_precision or torch.float32))))
+
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, self.half_precision, enabled=self.half_precision is not None)

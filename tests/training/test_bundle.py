@@ -13,6 +13,9 @@ from clinsts.formats.pairs import read_pairs
 from clinsts.models.inference import PairClassifier
 from clinsts.models.scorer import Scorer
 from clinsts.training.metrics import evaluate
+from clinsts.training.plan import Plan
+from clinsts.training.stages import StageStore
+from clinsts.training.text_models import TextModels
 
 DEV = Path(__file__).parents[2] / "examples" / "pairs.dev.tsv"
 LISINOPRIL = "Lisinopril 10 mg tablet by mouth daily."
@@ -66,6 +69,14 @@ def test_the_spread_is_that_of_the_checkpoints(bundle, scorer):
     assert (explanation.score, explanation.spread) == pytest.approx(
         ((early + late) / 2, abs(early - late) / 2), abs=1e-6
     )
+
+
+def test_training_goes_on_from_a_bundle(bundle, make_job, alone, tmp_path):
+    plan = Plan.read(make_job(backbone={"model": str(bundle)}, teacher=None, eda=None, graph=None, cotraining=None))
+    text = TextModels(plan.job, plan.data, StageStore(tmp_path, alone))
+    pair = ("He has chest pain.", "No fever.")
+    last = PairClassifier(bundle / "backbone-1", export=False).classify([pair]).values.item()
+    assert text.scores([text.teacher()], [pair]) == pytest.approx([last], abs=1e-4)
 
 
 def test_albert_trains_and_scores_at_full_precision(make_job, tiny_encoder, tmp_path):

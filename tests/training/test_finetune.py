@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 
 from clinsts.errors import ClinstsError
 from clinsts.models.backbone import Backbone
@@ -82,6 +83,24 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(tiny_encoder, al
         run(tmp_path / "broken")
     torch.testing.assert_close(run(tmp_path / "broken"), unbroken, rtol=0, atol=0)
     assert steps == [1, 2, 3, 4, 4, 5, 6]
+
+
+def test_fp16_carries_on_from_a_snapshot_of_another_precision(tiny_encoder, alone, tmp_path, monkeypatch):
+    def stop(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fine_tune(load(tiny_encoder), plan(2), tmp_path, alone, snapshot_seconds=0, after_snapshot=stop)
+    monkeypatch.setattr(type(alone), "half_precision", torch.float16)
+    fine_tune(load(tiny_encoder), plan(2), tmp_path, alone, snapshot_seconds=300)
+    assert (tmp_path / "step-2" / "model.safetensors").exists()
+
+
+@pytest.mark.parametrize("lowercase", [None, True, False])
+def test_the_case_of_the_tokenizer_can_be_set_and_is_saved(tiny_encoder, tmp_path, lowercase):
+    Backbone.load(tiny_encoder, 64, lowercase).save(tmp_path)
+    saved = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert (saved.encode("Pain").ids == saved.encode("pain").ids) == (lowercase is not False)
 
 
 def test_a_run_that_diverges_says_so(tiny_encoder, alone, tmp_path):

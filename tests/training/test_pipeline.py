@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +10,17 @@ from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from clinsts.errors import ClinstsError
+from clinsts.models.backbone import Backbone
+from clinsts.models.blend import DrugScore
 from clinsts.models.drug_model import DrugModel
 from clinsts.models.protocol import canonical
 from clinsts.training.batches import Example
 from clinsts.training.datasets import TEST_SPLIT, split
 from clinsts.training.outcome import run_job
-from clinsts.training.pipeline import Pipeline
+from clinsts.training.pipeline import Pipeline, Scores
 from clinsts.training.plan import Plan
-from clinsts.training.stages import StageStore
+from clinsts.training.stages import StageStore, prune
+from clinsts.training.workers import Workers
 
 TRAIN = Path(__file__).parents[2] / "examples" / "pairs.train.tsv"
 
@@ -66,6 +70,36 @@ def test_a_second_run_changes_no_stage(plan, stages):
 )
 def test_a_changed_setting_redoes_only_what_depends_on_it(plan, stages, section, settings, expected):
     assert trained_anew(changed(plan, section, **settings), stages) == expected
+
+
+def test_another_precision_shares_no_trained_stage(plan, stages, monkeypatch):
+    monkeypatch.setattr(Workers, "half_precision", torch.bfloat16)
+    assert trained_anew(plan, stages) >= {"teacher", "student", "cotraining1"}
+
+
+def test_a_hub_model_that_changed_under_its_name_shares_no_stage(plan, stages, tiny_encoder, tmp_path):
+    named = changed(plan, "backbone", model="publisher/model")
+    assert trained_anew(replace(named, encoder=tiny_encoder), stages) == set()
+    revised = Backbone.load(tiny_encoder, 64)
+    revised.save(tmp_path)
+    assert trained_anew(replace(named, encoder=tmp_path), stages) >= {"teacher", "student", "nodes"}
+
+
+def test_pruned_stages_keep_the_student_and_are_made_again(plan, stages, tmp_path):
+    before = run_job(plan, shutil.copytree(stages, copy := tmp_path / "stages"))
+    prune(copy)
+    kept = {file.parents[1].name.split("-")[0] for file in copy.glob("*/step-*/model.safetensors")}
+    assert kept == {"teacher", "student"}
+    assert run_job(plan, copy) == before and list(copy.glob("cotraining1-*/step-*/model.safetensors"))
+
+
+def test_a_pairs_own_score_does_not_shape_the_blend_that_it_is_judged_by():
+    def first(gold):
+        examples = [Example((f"a{n}", "b"), score) for n, score in enumerate([gold, 2, 2, 3])]
+        return Scores(examples, [1.0] * 4, [DrugScore(4.0, tablets=True)] * 4).joined_unseen()[:2]
+
+    (own, other), (own_again, other_again) = first(1), first(4)
+    assert own == own_again and other < other_again
 
 
 def test_dev_scores_decide_nothing(plan, stages):

@@ -14,8 +14,9 @@ from clinsts.training.ablation.study import Changes
 from clinsts.training.ablation.unseen import withhold_drugs
 from clinsts.training.datasets import read_datasets
 from clinsts.training.drug_data import read_drug_data
+from clinsts.training.encoders import encoder_version
 from clinsts.training.job import Job
-from clinsts.training.keys import digest, digest_files
+from clinsts.training.keys import digest
 from clinsts.training.plan import Plan
 
 FORMAT = 1  # part of every key: raise it when a `Measurement` changes
@@ -68,7 +69,7 @@ class Planner:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._plans: dict[str, tuple[Plan, str]] = {}
-        self._open_ontology, self._digest_files = cache(open_ontology), cache(digest_files)
+        self._open_ontology, self._encoder_version = cache(open_ontology), cache(encoder_version)
 
     def rows(self) -> dict[str, list[Trial]]:
         rows = {name: self.trials(name, row.set) for name, row in self._design.rows.items()}
@@ -90,9 +91,8 @@ class Planner:
         if reading not in self._plans:
             self._plans[reading] = self._read(job)
         plan, content = self._plans[reading]
-        model = Path(job.backbone.model)
-        encoder = self._digest_files(model) if model.is_absolute() else None
-        settings = {name: value for name, value in job.portable().items() if name != "compute"}
+        encoder = self._encoder_version(job.backbone.model)
+        settings = job.portable() | {"compute": job.compute.model_dump(include={"gpu", "mixed_precision"})}
         return Trial(name, digest([FORMAT, stages.FORMAT, settings, content, encoder]), replace(plan, job=job))
 
     def _read(self, job: Job) -> tuple[Plan, str]:
