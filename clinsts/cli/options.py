@@ -25,7 +25,7 @@ Device = Annotated[
     str | None,
     typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
 ]
-Model = Annotated[Path | None, typer.Option("--model", help="A trained bundle. Default: the pretrained scorer.")]
+Model = Annotated[Path | None, typer.Option("--model", help="A trained scorer or verifier. Default: those that ship.")]
 ModelsDir = Annotated[
     Path | None,
     typer.Option("--models-dir", envvar="CLINSTS_MODELS_DIR", help="Load pretrained models from here, not the hub."),

@@ -90,12 +90,14 @@ def evaluate(
         print(f"MSE       {figures.mse:.4f}")
 
 
-def download_models(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def download_models(folder: Annotated[Path, typer.Argument(metavar="DIR")], model: Model = None) -> None:
     """Put the pretrained models in a folder, to copy to a machine with no network and name with --models-dir."""
     from clinsts.models.pretrained import REVISIONS, copy_to
+    from clinsts.models.verifier.bundle import VerifierBundle
 
-    for name in REVISIONS:
-        print(copy_to(folder, name))
+    encoder = VerifierBundle.of_model(model).manifest.encoder
+    for name, revision in (REVISIONS | ({encoder.model: encoder.revision} if encoder.model else {})).items():
+        print(copy_to(folder, name, revision))
 
 
 def _in_chunks(function: Callable[[Sequence["Pair"]], list[Result]], pairs: Sequence["Pair"]) -> Iterator[Result]:

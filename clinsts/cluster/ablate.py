@@ -57,7 +57,8 @@ def ablate(design: Design, out: str | Path, stages: str | Path, *, address: str 
         if not any(measured.values()):
             raise ClinstsError("\n  ".join(["No trial finished:", *map(": ".join, failures.items())]))
         search = search_table(candidates, records, work.failures)
-        return Finished(Report(design.study, rows, measured, failures, search).write(output.results), len(failures))
+        report = Report(design.study, rows, measured, failures, search, design.metric)
+        return Finished(report.write(output.results), len(failures))
 
 
 class _Work(ExitStack):

@@ -24,9 +24,9 @@ from clinsts.errors import ClinstsError
 from clinsts.training.ablation.measure import Measurement, measure
 from clinsts.training.ablation.search import standing
 from clinsts.training.ablation.trials import Records, Trial
-from clinsts.training.encoders import encoder_folder
 from clinsts.training.job import Compute
 from clinsts.training.outcome import require_gpus
+from clinsts.training.plan import Plan
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Runner:
     compute: Compute
     cpus: int
     encoders: dict[str, Shipment]
-    """By `backbone.model`."""
+    """By `_encoder_of` a trial."""
     queue: Queue
     folder: Path
     """For Tune's own files. It is no loss: a study resumes from its records and stages."""
@@ -81,7 +81,7 @@ class Runner:
     def measure(self, trial: Trial) -> Measurement:
         """From inside one of Tune's trials."""
         work = partial(measure, student_only=trial.student_only)
-        encoder = self.encoders[trial.plan.job.backbone.model]
+        encoder = self.encoders[_encoder_of(trial)]
         order = train_workers.Order(work, trial.plan, self.records.stages, encoder, self.queue)
         return order.carry_out() if self.compute.workers == 1 else train_workers.run_on_workers(order, self.cpus)
 
@@ -101,8 +101,8 @@ def open_runner(trials: Sequence[Trial], records: Records, address: str | None) 
     cpus = train_workers.cpus_per_worker(compute, private=private)
     if private and compute.gpu:
         require_gpus(compute.workers)
-    backbones = {trial.plan.job.backbone for trial in trials}
-    folders = {backbone.model: encoder_folder(backbone) for backbone in backbones}
+    unlike = {(_encoder_of(trial), trial.plan.job.backbone): trial.plan for trial in trials}
+    folders = {name: plan.encoder_folder() for (name, _), plan in unlike.items()}
     with (
         ray_session(address, cpus=max(get_num_cpus(), cpus * compute.workers)) as found,
         train_workers.forwarded_logs() as queue,
@@ -112,6 +112,10 @@ def open_runner(trials: Sequence[Trial], records: Records, address: str | None) 
         train_workers.warn_if_short(compute, cpus)
         encoders = {model: train_workers.ship_encoder(path) for model, path in folders.items()}
         yield Runner(records, compute, cpus, encoders, queue, folder)
+
+
+def _encoder_of(trial: Trial) -> str:
+    return trial.plan.job.backbone.model if isinstance(trial.plan, Plan) else str(trial.plan.encoder)
 
 
 def _run_series(config: dict[str, Any], runner: Runner, series: Sequence[Sequence[Trial]]) -> None:

@@ -11,6 +11,10 @@ from clinsts.training.job import Job
 from clinsts.training.outcome import Outcome, run_job
 from clinsts.training.plan import Plan
 from clinsts.training.publish import publish
+from clinsts.training.verifier.job import VerifierJob
+from clinsts.training.verifier.pipeline import run_verifier_job
+from clinsts.training.verifier.plan import VerifierPlan
+from clinsts.training.verifier.publish import VerifierOutcome, publish_verifier
 
 log = logging.getLogger(__name__)
 
@@ -19,19 +23,39 @@ def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None,
     store = locate_stages(stages)
     plan = Plan.read(job)
     with write_output(out, inputs=[stages], overwrite=overwrite) as output, tempfile.TemporaryDirectory() as copy:
-        create_stages(store)
-        log.info("Training on %d pairs, with %d held out.", len(plan.data.train), len(plan.data.holdout))
-        log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", public_name(stages))
+        _begin(plan, stages)
         if address is None and job.compute.workers == 1:
             outcome = run_job(plan, store)
         else:
             from clinsts.cluster.train_workers import run_on_ray
 
-            outcome = run_on_ray(plan, store, address)
+            outcome = run_on_ray(run_job, plan, store, address)
         publish(
             plan, outcome if isinstance(store, Path) else outcome.fetched(Archive(store, Path(copy))), output.results
         )
     return outcome
+
+
+def train_verifier(
+    job: VerifierJob, out: str | Path, stages: str | Path, *, address: str | None, overwrite: bool
+) -> VerifierOutcome:
+    store = locate_stages(stages)
+    plan = VerifierPlan.read(job)
+    with write_output(out, inputs=[stages], overwrite=overwrite) as output:
+        _begin(plan, stages)
+        if address is None and job.compute.workers == 1:
+            trained = run_verifier_job(plan, store)
+        else:
+            from clinsts.cluster.train_workers import run_on_ray
+
+            trained = run_on_ray(run_verifier_job, plan, store, address)
+        return publish_verifier(plan, trained, store, output.results)
+
+
+def _begin(plan: Plan | VerifierPlan, stages: str | Path) -> None:
+    create_stages(locate_stages(stages))
+    log.info("Training on %d pairs, with %d held out.", len(plan.data.train), len(plan.data.holdout))
+    log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", public_name(stages))
 
 
 def locate_stages(stages: str | Path) -> Path | Location:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import ray
 from ray._private.utils import get_num_cpus
@@ -21,12 +21,15 @@ from clinsts.cluster.shipping import Shipment
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
 from clinsts.storage.location import Location
-from clinsts.training.encoders import encoder_folder
 from clinsts.training.job import Compute
-from clinsts.training.outcome import Outcome, require_gpus, run_job
+from clinsts.training.outcome import require_gpus
 from clinsts.training.plan import Plan
+from clinsts.training.verifier.plan import VerifierPlan
 
 log = logging.getLogger(__name__)
+
+AnyPlan = TypeVar("AnyPlan", Plan, VerifierPlan)
+Result = TypeVar("Result")
 
 # Workers may wait this long for a stage that another job is building. Ray notices a dead worker much sooner.
 _PATIENCE_SECONDS = 7 * 24 * 3600
@@ -37,8 +40,8 @@ _ENCODER = "encoder"
 class Order:
     """All that a worker is sent."""
 
-    work: Callable[[Plan, Path | Location], Any]
-    plan: Plan
+    work: Callable[[Any, Path | Location], Any]
+    plan: Plan | VerifierPlan
     stages: Path | Location
     encoder: Shipment
     queue: Queue
@@ -47,16 +50,18 @@ class Order:
         return self.work(replace(self.plan, encoder=self.encoder.unpack() / _ENCODER), self.stages)
 
 
-def run_on_ray(plan: Plan, stages: Path | Location, address: str | None) -> Outcome:
+def run_on_ray(
+    work: Callable[[AnyPlan, Path | Location], Result], plan: AnyPlan, stages: Path | Location, address: str | None
+) -> Result:
     compute, private = plan.job.compute, address in (None, "local") and not ray.is_initialized()
     cpus = cpus_per_worker(compute, private=private)
     if private and compute.gpu:
         require_gpus(compute.workers)
-    encoder = encoder_folder(plan.job.backbone)
+    encoder = plan.encoder_folder()
     with ray_session(address, cpus=cpus * compute.workers) as found, forwarded_logs() as queue:
         log.info("Starting %d worker(s) on Ray at %s.", compute.workers, found)
         warn_if_short(compute, cpus)
-        return run_on_workers(Order(run_job, plan, stages, ship_encoder(encoder), queue), cpus)
+        return run_on_workers(Order(work, plan, stages, ship_encoder(encoder), queue), cpus)
 
 
 def cpus_per_worker(compute: Compute, *, private: bool) -> int:

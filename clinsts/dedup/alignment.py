@@ -1,24 +1,26 @@
 """Aligns a note with an earlier one: heading with heading, and under each pair, unit with unit."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from clinsts.dedup.comparison import EQUIVALENT, EXACT, Comparison, compare
-from clinsts.dedup.judge import Pair
-from clinsts.dedup.meaning.veto import Fact
+from clinsts.dedup.judge import Verdict
 from clinsts.dedup.near_copies import NearCopies
 from clinsts.dedup.note import Note
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
 from clinsts.dedup.wording import Wording
+from clinsts.meaning.clues import Rewording
+from clinsts.meaning.veto import Fact
 from clinsts.text.outline import TOP
 
 _NEAR_COPY = 0.6
 """The overlap of topics from which a difference is a change of the unit, and not another unit."""
-_COMPARED_FROM = {Level.exact: 0.5, Level.equivalent: 0.5, Level.semantic: 0.3}
-_RANKS = {Level.equivalent: 0, Level.semantic: 1, None: 2}
+COMPARED_FROM = {Level.exact: 0.5, Level.equivalent: 0.5, Level.semantic: 0.3}
+_RANKS = {Level.exact: 0, Level.equivalent: 0, Level.semantic: 1, None: 2}
+_LAST_RANK = 3
 
 
 @dataclass(slots=True)
@@ -30,9 +32,11 @@ class Match:
     comparison: Comparison
     same_heading: bool = True
     in_order: bool = True
+    is_near: bool = True
+    """Whether the two are counterparts even if they do not say the same."""
 
     @property
-    def pair(self) -> Pair | None:
+    def pair(self) -> Rewording | None:
         """The rewording for the models, unless the unit stays whatever they say."""
         return self.comparison.pair if self.same_heading and self.in_order else None
 
@@ -51,9 +55,40 @@ def align(note: Note, earlier: Note, rules: Rules, settled: dict[int, Match] | N
             match.same_heading = same_heading
             if unit in note.children:
                 pending.append((unit, match.unit, same_heading and _is_same_heading(note, unit, match)))
-        _mark_moved([found[unit] for unit in sorted(found) if _is_ordered(note, unit, found[unit])])
+        ordered = [found[unit] for unit in sorted(found) if _is_ordered(note, unit, found[unit])]
+        _mark_moved(ordered)
+        # A rewording that may yet be refused moves no copy.
+        _mark_moved([match for match in ordered if match.comparison.level is not Level.semantic])
         matches |= found
     return matches
+
+
+def pair_closest(candidates: Sequence[tuple[int, float, Match]]) -> dict[int, Match]:
+    """Each comes with its unit and overlap. The closest go first, so a respelling is not taken for another's change."""
+
+    def rank(candidate: tuple[int, float, Match]) -> tuple[int, float, int, int]:
+        unit, overlap, match = candidate
+        is_long_shot = match.comparison.level is Level.semantic and not match.is_near
+        return _LAST_RANK if is_long_shot else _RANKS[match.comparison.level], -overlap, unit, match.unit
+
+    found: dict[int, Match] = {}
+    taken = set()
+    for unit, _, match in sorted(candidates, key=rank):
+        if unit not in found and match.unit not in taken:
+            found[unit] = match
+            taken.add(match.unit)
+    return found
+
+
+def settle(matches: dict[int, Match], verdicts: Mapping[Rewording, Verdict]) -> dict[int, Match]:
+    """A rewording that is not confirmed is a change of its counterpart, or else has none."""
+    settled = {}
+    for unit, match in matches.items():
+        if match.comparison.level is not Level.semantic or (match.pair and verdicts[match.pair].same):
+            settled[unit] = match
+        elif match.is_near:
+            settled[unit] = replace(match, comparison=Comparison(fact=Fact.MEANING if match.pair else None))
+    return settled
 
 
 class _Siblings:
@@ -74,39 +109,38 @@ class _Siblings:
         return found
 
     def _pair_near_copies(self, units: Sequence[int], old_units: Sequence[int]) -> dict[int, Match]:
-        """The closest first, so that a respelling is not taken for the change of another unit."""
-        near_copies = NearCopies(_COMPARED_FROM[self._rules.level])
+        near_copies = NearCopies(COMPARED_FROM[self._rules.level])
         for old in old_units:
             near_copies.add(old, _subjects(self._earlier, old, self._rules))
         candidates = []
         for unit in units:
             for overlap, old in near_copies.find(_subjects(self._note, unit, self._rules)):
-                if comparison := self._compare(unit, old, overlap):
-                    candidates.append((_RANKS[comparison.level], -overlap, unit, old, comparison))
-        found: dict[int, Match] = {}
-        taken = set()
-        for *_, unit, old, comparison in sorted(candidates, key=lambda candidate: candidate[:4]):
-            if unit not in found and old not in taken:
-                found[unit] = Match(self._earlier, old, comparison)
-                taken.add(old)
-        return found
+                if match := self._match(unit, old, overlap):
+                    candidates.append((unit, overlap, match))
+        return pair_closest(candidates)
 
-    def _compare(self, unit: int, old: int, overlap: float) -> Comparison | None:
+    def _match(self, unit: int, old: int, overlap: float) -> Match | None:
         """None if the two are unrelated."""
         note, earlier = self._note, self._earlier
         before, now = earlier.wordings[old], note.wordings[unit]
         if note.units[unit].is_heading and earlier.units[old].is_heading:
-            return self._compare_headings(unit, old)
+            found = self._compare_headings(unit, old)
+            return Match(earlier, old, found) if found else None
         comparison = compare(before, now, self._rules)
         if comparison.level is Level.semantic and (unit in note.children or old in earlier.children):
-            return Comparison(fact=Fact.TERM)  # What stands under it must be aligned before the models speak.
-        if comparison.level or (note.is_field(unit) and earlier.is_field(old)):
-            return comparison
+            comparison = Comparison(fact=Fact.TERM)  # What stands under it must be aligned before the models speak.
+        is_near = comparison.level is Level.equivalent or self._is_near(unit, old, overlap)
+        return Match(earlier, old, comparison, is_near=is_near) if is_near or comparison.level else None
+
+    def _is_near(self, unit: int, old: int, overlap: float) -> bool:
+        note, earlier = self._note, self._earlier
+        before, now = earlier.wordings[old], note.wordings[unit]
+        if note.is_field(unit) and earlier.is_field(old):
+            return True
         if before.drugs and now.drugs:
             # A sentence that lost a drug is dropped, so that the drug is named. A list on one line names its items.
-            return comparison if before.drugs <= now.drugs or note.list_of[unit] != TOP else None
-        is_near = overlap >= _NEAR_COPY and (now.about.topic or before.is_prescription)
-        return comparison if is_near else None
+            return before.drugs <= now.drugs or note.list_of[unit] != TOP
+        return overlap >= _NEAR_COPY and bool(now.about.topic or before.is_prescription)
 
     def _compare_headings(self, unit: int, old: int) -> Comparison | None:
         before, now = self._earlier.wordings[old], self._note.wordings[unit]

@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-from clinsts.dedup.judge import Pair
-from clinsts.dedup.meaning.spelling import for_the_models
-from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
 from clinsts.dedup.wording import Wording
+from clinsts.meaning.clues import Rewording
+from clinsts.meaning.veto import Fact
 
 _MOST_OWN_WORDS = {Level.equivalent: 4, Level.semantic: 3}
 """Words of one topic that the other lacks. With more, a match is too rare to look for."""
@@ -18,7 +17,7 @@ _NUMBER = re.compile(r"[-+.]?\d[\d.]*(?<!\.)")
 class Comparison(NamedTuple):
     level: Level | None = None
     """The lowest at which the two are the same. At `semantic`, only if the models confirm `pair`."""
-    pair: Pair | None = None
+    pair: Rewording | None = None
     fact: Fact | None = None
     """What differs, if a rule sees it."""
 
@@ -33,13 +32,11 @@ def compare(old: Wording, new: Wording, rules: Rules) -> Comparison:
         a, b = old.claim, new.claim
         if a.numbers != b.numbers:
             return Comparison(fact=Fact.NUMBER)
-        if rules.veto.are_equivalent(a, b):
+        if rules.meaning.veto.are_equivalent(a, b):
             return EQUIVALENT
         if rules.level is Level.semantic:
-            a, b = rules.claims.read_beside(a, b), rules.claims.read_beside(b, a)
-            if fact := rules.veto.difference(a, b):
-                return Comparison(fact=fact)
-            return Comparison(Level.semantic, Pair(*for_the_models(a.words, b.words), rules.veto.is_doubtful(a, b)))
+            found = rules.meaning.question(a, b)
+            return Comparison(fact=found) if isinstance(found, Fact) else Comparison(Level.semantic, found)
     return Comparison(fact=_plain_difference(old, new, rules))
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from clinsts.dedup.alignment import Match
 from clinsts.dedup.context import Context
 from clinsts.dedup.dropped import find_dropped
-from clinsts.dedup.judge import Pair, Verdict
+from clinsts.dedup.judge import Verdict
 from clinsts.dedup.note import Note, Source
 from clinsts.dedup.protection import protection_of
 from clinsts.dedup.reasons import Reason
@@ -14,6 +14,7 @@ from clinsts.dedup.returns import News, Returns, countermands, was_countermanded
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.setting import Setting
 from clinsts.dedup.spans import Level
+from clinsts.meaning.clues import Rewording
 from clinsts.text.markup import has_markup, whole_elements
 from clinsts.text.outline import TOP
 
@@ -29,7 +30,7 @@ class Decisions:
         base: Note | None,
         matches: dict[int, Match],
         rules: Rules,
-        verdicts: Mapping[Pair, Verdict],
+        verdicts: Mapping[Rewording, Verdict],
         returns: Returns,
         recent: Sequence[Note],
     ) -> None:
@@ -175,7 +176,7 @@ class Decisions:
         return not has_one_source or len(under) != match.note.last_under(match.unit) - match.unit
 
 
-def _source(note: Note, unit: int, match: Match, verdicts: Mapping[Pair, Verdict]) -> Source | None:
+def _source(note: Note, unit: int, match: Match, verdicts: Mapping[Rewording, Verdict]) -> Source | None:
     """None unless the unit says the same as its counterpart."""
     level = match.comparison.level
     if level is None:
@@ -186,6 +187,6 @@ def _source(note: Note, unit: int, match: Match, verdicts: Mapping[Pair, Verdict
     if level is not Level.semantic:
         return source._replace(level=max(level, source.level, key=_LEVELS.index))
     # The rewording of a rewording could drift from the text that is written out.
-    if match.pair is None or source.level is Level.semantic or not verdicts[match.pair].same:
+    if match.pair is None or source.level is Level.semantic:
         return None
     return Source(source.note, source.unit, level, verdicts[match.pair].score)

@@ -13,7 +13,6 @@ from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Level, Span, condense, spans_by_note
 from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
-from clinsts.models import pretrained
 from clinsts.ontology import Ontology, open_ontology
 
 
@@ -41,15 +40,14 @@ class Models:
     device: str | None
 
     def load(self) -> Judge:
-        from clinsts.models.entailment import Entailment
         from clinsts.models.scorer import Scorer
 
-        scorer = Scorer(self.bundle, ontology=self.ontology, models_dir=self.models_dir, device=self.device)
-        return Judge(scorer, Entailment(models_dir=self.models_dir, device=self.device))
+        return Judge(Scorer(self.bundle, ontology=self.ontology, models_dir=self.models_dir, device=self.device))
 
     def pretrained_folders(self) -> dict[str, Path]:
-        names = [pretrained.ENTAILMENT] if self.bundle else pretrained.REVISIONS
-        return {name: pretrained.locate(name, self.models_dir) for name in names}
+        from clinsts.models.folders import scorer_folders, verifier_folders
+
+        return scorer_folders(self.bundle, self.models_dir) | verifier_folders(self.bundle, self.models_dir)
 
 
 class Deduplicator:

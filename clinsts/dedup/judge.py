@@ -2,26 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from clinsts.meaning.clues import Rewording, as_prose
+
 if TYPE_CHECKING:
-    from clinsts.models.entailment import Entailment
+    from clinsts.models.protocol import Prediction
     from clinsts.models.scorer import Scorer
-
-Texts = tuple[str, str]
-
-ENTAILMENT_THRESHOLD = 0.75
-DOUBTFUL_ENTAILMENT_THRESHOLD = 0.99
-
-
-class Pair(NamedTuple):
-    """A rewording for the models to confirm, in standard spelling."""
-
-    earlier: str
-    later: str
-    is_doubtful: bool
-    """A word that the lists do not know differs, so the models must be all but certain."""
 
 
 class Verdict(NamedTuple):
@@ -31,43 +19,27 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """A pair is the same if each sentence entails the other and the scorer agrees. A truncated pair is not."""
+    """A pair is the same if the verifier confirms it and the scorer agrees. A truncated pair is not."""
 
-    def __init__(self, scorer: Scorer, entailment: Entailment) -> None:
-        self._scorer = scorer
-        self._entailment = entailment
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self._verifier = scorer, scorer.verifier
 
     @property
     def version(self) -> str:
-        return f"{self._scorer.version} + {self._entailment.version}"
+        return f"{self._scorer.version} + {self._verifier.version}"
 
-    def judge(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        entailed = {pair: DOUBTFUL_ENTAILMENT_THRESHOLD if pair.is_doubtful else ENTAILMENT_THRESHOLD for pair in pairs}
-        for measure in (self._forward, self._backward):
-            entailed = {pair: entailed[pair] for pair in _passing(entailed, measure, self._entailment.tolerance)}
-        thresholds = dict.fromkeys(entailed, self._scorer.dedup_threshold)
-        scores = _passing(thresholds, self._similarity, self._scorer.tolerance)
-        return [Verdict(pair in scores, scores.get(pair, 0.0)) for pair in pairs]
+    def judge(self, pairs: Sequence[Rewording]) -> list[Verdict]:
+        distinct = list(dict.fromkeys(pairs))
+        confirmed = [pair for pair, found in zip(distinct, self._verifier.confirm(distinct), strict=True) if found.same]
+        verdicts = dict(zip(confirmed, map(self._verdict, confirmed, self._predict(confirmed)), strict=True))
+        return [verdicts.get(pair, Verdict(False, 0.0)) for pair in pairs]
 
-    def _forward(self, texts: Sequence[Texts]) -> list[float | None]:
-        return [None if result.truncated else result.probability for result in self._entailment.check(texts)]
+    def _predict(self, pairs: Sequence[Rewording]) -> list[Prediction]:
+        return self._scorer.predict([["".join(as_prose(sentence)) for sentence in pair[:2]] for pair in pairs])
 
-    def _backward(self, texts: Sequence[Texts]) -> list[float | None]:
-        return self._forward([(later, earlier) for earlier, later in texts])
-
-    def _similarity(self, texts: Sequence[Texts]) -> list[float | None]:
-        return [None if result.truncated else result.score for result in self._scorer.predict(texts)]
-
-
-def _passing(
-    thresholds: Mapping[Pair, float], measure: Callable[[Sequence[Texts]], list[float | None]], tolerance: float
-) -> dict[Pair, float]:
-    """The pairs that reach their threshold. A close call is measured again alone, so its batch cannot decide it."""
-    values = measure([(pair.earlier, pair.later) for pair in thresholds]) if thresholds else []
-    passing = {}
-    for (pair, threshold), value in zip(thresholds.items(), values, strict=True):
-        if value is not None and abs(value - threshold) < tolerance:
-            (value,) = measure([(pair.earlier, pair.later)])
-        if value is not None and value >= threshold:
-            passing[pair] = value
-    return passing
+    def _verdict(self, pair: Rewording, prediction: Prediction) -> Verdict:
+        threshold = self._scorer.dedup_threshold
+        if abs(prediction.score - threshold) < self._scorer.tolerance:
+            (prediction,) = self._predict([pair])  # alone, so that its batch cannot decide it
+        same = prediction.score >= threshold and not prediction.truncated
+        return Verdict(same, prediction.score if same else 0.0)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from clinsts.dedup.lazy import lazy
 from clinsts.dedup.spans import ChartNote, Level
 from clinsts.dedup.wording import Wordings
+from clinsts.text.lazy import lazy
 from clinsts.text.markup import struck_out
 from clinsts.text.outline import LISTS, TOP
 from clinsts.text.units import split_units

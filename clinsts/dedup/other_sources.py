@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from clinsts.dedup.alignment import Match, align
 from clinsts.dedup.comparison import EXACT
 from clinsts.dedup.note import Note
+from clinsts.dedup.retellings import add_retellings
 from clinsts.dedup.rules import Rules
 from clinsts.text.outline import TOP
 
@@ -20,6 +21,8 @@ def add_other_sources(note: Note, matches: dict[int, Match], others: Sequence[No
             if match.same_heading or match.comparison.fact:
                 matches.setdefault(unit, match)
         add_passages(note, matches, other)
+    for other in others[:_MOST_NOTES]:
+        add_retellings(note, matches, other, rules)
 
 
 def add_passages(note: Note, matches: dict[int, Match], other: Note) -> None:

@@ -5,29 +5,25 @@ from importlib.resources import files
 from pathlib import Path
 
 from clinsts.dedup.cues import Cues
-from clinsts.dedup.meaning.claims import ClaimReader
-from clinsts.dedup.meaning.spelling import SpellingReader
-from clinsts.dedup.meaning.synonyms import read_synonyms
-from clinsts.dedup.meaning.topics import Topics
-from clinsts.dedup.meaning.veto import Veto
 from clinsts.dedup.spans import Level
+from clinsts.dedup.topics import Topics
 from clinsts.errors import ClinstsError
+from clinsts.meaning.reader import Meaning
 from clinsts.medications.lexicon import Lexicon
 from clinsts.ontology import Ontology
-from clinsts.text.cues import CUES_FILE, NEGATIONS, SIDES
+from clinsts.text.cues import CUES_FILE
 from clinsts.text.vocabulary import Vocabulary, read_lists
-from clinsts.text.wordlists import read_rows, split_cell
 
 _EXTENSIBLE = {
     "abbreviations.txt": "clinsts.text",
     "sections.txt": "clinsts.text",
     "structure.txt": "clinsts.text",
     "directions.txt": "clinsts.medications",
-    "everyday.txt": "clinsts.dedup",
+    "everyday.txt": "clinsts.meaning",
     "protected.txt": "clinsts.dedup",
     "subjects.txt": "clinsts.dedup",
-    "synonyms.txt": "clinsts.dedup",
-    "words.txt": "clinsts.dedup",
+    "synonyms.txt": "clinsts.meaning",
+    "words.txt": "clinsts.meaning",
 }
 
 
@@ -36,22 +32,14 @@ class Rules:
         self.level, self.protect = Level(level), protect
         self.fingerprint = _fingerprint(f"{level} {protect} {ontology.version}", word_lists)
         self.vocabulary = Vocabulary(word_lists)
-        lists = read_lists("clinsts.dedup", "words.txt", word_lists)
-        lists["negation"] |= NEGATIONS
-        lists["side"] |= SIDES
-        rows = read_rows("clinsts.dedup", "everyday.txt", 1, word_lists)
-        everyday = frozenset(word for (cell,) in rows for word in split_cell(cell.lower()))
-        lists["critical"] |= self.vocabulary.relatives
-        lists["idle"] |= lists["filler"] | lists["aside"] | lists["negation"] | lists["reporting"]
-        lists["loose"] |= lists["idle"]
-        self.cues = Cues(lists["imperative"], word_lists)
-        synonyms = read_synonyms(word_lists)
         self.lexicon = Lexicon(ontology, word_lists)
-        self.spellings = SpellingReader(lists, word_lists)
+        self.meaning = meaning = Meaning(self.lexicon, word_lists)
+        self.spellings, self.claims = meaning.spellings, meaning.claims
+        self.cues = Cues(meaning.lists["imperative"], word_lists)
         subjects = read_lists("clinsts.dedup", "subjects.txt", word_lists)
-        self.topics = Topics(self.spellings.speller, lists, synonyms, subjects, self.spellings.directions)
-        self.claims = ClaimReader(lists, everyday, synonyms, self.spellings.directions)
-        self.veto = Veto(lists, self.vocabulary.relatives)
+        self.topics = Topics(
+            self.spellings.speller, meaning.lists, meaning.synonyms, subjects, self.spellings.directions
+        )
 
 
 def _fingerprint(settings: str, word_lists: Path | None) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from clinsts.dedup.lazy import lazy
 from clinsts.dedup.note import Note
+from clinsts.text.lazy import lazy
 from clinsts.text.outline import TOP
 
 _HEADINGS = ("event", "measured", "history", "narrative", "method")

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 
-from clinsts.dedup.alignment import Match, align
+from clinsts.dedup.alignment import Match, align, settle
 from clinsts.dedup.base import Kinds
 from clinsts.dedup.decisions import Decisions
-from clinsts.dedup.judge import Pair, Verdict
+from clinsts.dedup.judge import Verdict
 from clinsts.dedup.note import Note
 from clinsts.dedup.other_sources import add_other_sources, add_passages
 from clinsts.dedup.recording import Seen, to_spans
@@ -14,6 +14,7 @@ from clinsts.dedup.returns import Returns
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Span
 from clinsts.dedup.wording import Wordings
+from clinsts.meaning.clues import Rewording
 
 _LONGEST_GAP = 200
 """No note is a source across more notes than this, which bounds the search for a return."""
@@ -22,7 +23,7 @@ _LONGEST_GAP = 200
 class State:
     """What a chart's notes so far leave for the next."""
 
-    def __init__(self, rules: Rules, verdicts: Mapping[Pair, Verdict] | None = None) -> None:
+    def __init__(self, rules: Rules, verdicts: Mapping[Rewording, Verdict] | None = None) -> None:
         self.rules, self.verdicts = rules, verdicts or {}
         self.recent: deque[Note] = deque(maxlen=_LONGEST_GAP)
         self.returns = Returns()
@@ -46,24 +47,26 @@ class State:
 def step(state: State, record: ChartNote) -> tuple[list[Span], State]:
     """The spans of a chart's next note. `state` is advanced in place."""
     note, base, matches = state.read(record)
-    decisions = Decisions(note, base, matches, state.rules, state.verdicts, state.returns, state.recent)
+    decisions = Decisions(
+        note, base, settle(matches, state.verdicts), state.rules, state.verdicts, state.returns, state.recent
+    )
     spans = to_spans(decisions, state.seen)
     state.recent.append(note)
     return spans, state
 
 
-def decide(notes: Sequence[ChartNote], rules: Rules, verdicts: Mapping[Pair, Verdict] | None = None) -> list[Span]:
+def decide(notes: Sequence[ChartNote], rules: Rules, verdicts: Mapping[Rewording, Verdict] | None = None) -> list[Span]:
     """`notes` are in time order, and `verdicts` are those on `rewordings(notes, rules)`."""
     state = State(rules, verdicts)
     return [span for note in notes for span in step(state, note)[0]]
 
 
-def rewordings(notes: Sequence[ChartNote], rules: Rules) -> list[Pair]:
+def rewordings(notes: Sequence[ChartNote], rules: Rules) -> list[Rewording]:
     """The pairs that only the models can decide."""
     return list(dict.fromkeys(_pairs(State(rules), notes)))
 
 
-def _pairs(state: State, notes: Sequence[ChartNote]) -> Iterator[Pair]:
+def _pairs(state: State, notes: Sequence[ChartNote]) -> Iterator[Rewording]:
     for record in notes:
         _, _, matches = state.read(record)
         yield from (match.pair for match in matches.values() if match.pair)

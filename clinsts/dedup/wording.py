@@ -2,17 +2,17 @@
 
 import re
 
-from clinsts.dedup.lazy import lazy
-from clinsts.dedup.meaning.claims import Claim
-from clinsts.dedup.meaning.spelling import with_generic_names
-from clinsts.dedup.meaning.topics import About
 from clinsts.dedup.rules import Rules
+from clinsts.dedup.topics import About
+from clinsts.meaning.claims import Claim
+from clinsts.meaning.reader import LONGEST_COMPARED
+from clinsts.meaning.spelling import with_generic_names
 from clinsts.medications.lexicon import Mention
 from clinsts.text.cues import may_name_side
+from clinsts.text.lazy import lazy
 from clinsts.text.tokens import exact_form
 from clinsts.text.units import DOSE
 
-_LONGEST_COMPARED = 1000
 _CHECKBOX = re.compile(r"[\[(] ?[xX✓ ] ?[\])]|[☐☑☒○□●■]")
 _QUALIFIER = re.compile(r"[,;(:]| (?:-|with|w/|on|due to|from|2/2|secondary to|s/p|in the setting of) ")
 
@@ -27,7 +27,7 @@ class Wording:
     @lazy
     def is_verbatim(self) -> bool:
         """Whether it can only be an exact copy: a row, a check box, or a very long unit."""
-        return self._is_row or len(self.text) > _LONGEST_COMPARED or bool(_CHECKBOX.search(self.text))
+        return self._is_row or len(self.text) > LONGEST_COMPARED or bool(_CHECKBOX.search(self.text))
 
     @lazy
     def mentions(self) -> list[Mention]:

@@ -14,11 +14,11 @@ from clinsts.models.blend import Blend, DrugScore, drug_scores
 from clinsts.models.drug_model import DrugModel
 from clinsts.models.drug_pairs import DrugPairReader, FeatureSet
 from clinsts.models.ensemble import Ensemble
+from clinsts.models.folders import SCORER_MANIFEST as MANIFEST
 from clinsts.models.protocol import MAX_SCORE, Pair, Prediction
 from clinsts.ontology.local import SNAPSHOT_FILE, LocalOntology
 
 FORMAT_VERSION = 1
-MANIFEST = "bundle.json"
 _GRAPH = "graph"
 
 

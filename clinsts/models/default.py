@@ -18,7 +18,7 @@ from clinsts.ontology import Ontology
 
 
 class DefaultModel:
-    dedup_threshold = 3.5  # nearly every true rewording passes; telling a changed fact is the work of entailment
+    dedup_threshold = 3.5  # nearly every true rewording passes; telling a changed fact is the work of the verifier
 
     def __init__(self, ontology: Ontology, models_dir: str | Path | None = None, device: str | None = None) -> None:
         self.ontology = ontology
@@ -48,9 +48,14 @@ class DefaultModel:
         vectors = dict(zip(texts, embedded.values, strict=True))
         too_long = set(compress(texts, embedded.truncated))
         logits, truncated = self._cross_encoder.classify([canonical((plain[a], plain[b])) for a, b in pairs])
+
+        def cosine(a: str, b: str) -> float:
+            """An expansion that gives the other sentence word for word is not wrong."""
+            return 1.0 if plain[a] == plain[b] else math.fsum(vectors[a] * vectors[b])
+
         return [
             Evidence(
-                text=text_features((plain[a], plain[b]), logit, math.fsum(vectors[a] * vectors[b])),
+                text=text_features((plain[a], plain[b]), logit, cosine(a, b)),
                 drugs=self._drugs.features(medications[a], medications[b]),
                 prescription=min(prescription_share(medications[a]), prescription_share(medications[b])),
                 truncated=cut or a in too_long or b in too_long,

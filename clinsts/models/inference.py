@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clinsts.errors import ClinstsError
-from clinsts.models.engine import Engine, Floats, Task, Tokens
+from clinsts.models.engine import Engine, Floats, States, Task, Tokens
 from clinsts.models.pretrained import MODEL_FILES, missing_files
 from clinsts.models.protocol import MAX_CHARACTERS, Pair
 
@@ -68,7 +68,7 @@ class _Runner:
             encoding = self._tokenizer.encode(*beginnings)
             tokens.append(Tokens(encoding.ids, encoding.type_ids))
             truncated.append(bool(encoding.overflowing) or sum(map(len, beginnings)) < sum(map(len, texts)))
-        return Outputs(self._engine(tokens) if tokens else np.empty((0, self._width), np.float32), truncated)
+        return Outputs(np.stack(self._engine(tokens)) if tokens else np.empty((0, self._width), np.float32), truncated)
 
     def _beginning(self, text: str) -> str:
         """As much as the model could read. Of two long texts the tokenizer would pair up all the overflowing pieces."""
@@ -101,6 +101,36 @@ class SentenceEncoder(_Runner):
     def embed(self, texts: Sequence[str]) -> Outputs:
         """Vectors of length one."""
         return self._run([(text,) for text in texts])
+
+
+class TokenStates(NamedTuple):
+    first: Floats
+    """Of the token that opens the input, which a classifier reads."""
+    states: Floats
+    """A row for each token of the second text."""
+    ends: list[int]
+    """Where each of those ends in that text."""
+
+
+class PairEncoder(_Runner):
+    """The lower layers of an encoder. It loads on first use."""
+
+    def __init__(self, folder: Path, layers: Sequence[int], max_length: int, device: str | None = None) -> None:
+        super().__init__(folder, max_length, device)
+        self.task = States(tuple(layers))
+
+    def fits(self, pair: Pair) -> bool:
+        return max(map(len, pair)) <= MAX_CHARACTERS and not self._tokenizer.encode(*pair).overflowing
+
+    def encode(self, pairs: Sequence[Pair]) -> list[TokenStates]:
+        """How the second text reads after the first. Each pair must fit."""
+        encodings = [self._tokenizer.encode(*pair) for pair in pairs]
+        outputs = self._engine([Tokens(encoding.ids, encoding.type_ids) for encoding in encodings]) if pairs else []
+        found = []
+        for encoding, states in zip(encodings, outputs, strict=True):
+            rows = [row for row, text in enumerate(encoding.sequence_ids) if text == 1]
+            found.append(TokenStates(states[0], states[rows], [encoding.offsets[row][1] for row in rows]))
+        return found
 
 
 def choose_device(device: str | None) -> str:

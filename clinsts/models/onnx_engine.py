@@ -45,13 +45,13 @@ class OnnxEngine:
         self._session = _open_session(exported)
         self._input_names = {node.name for node in self._session.get_inputs()}
 
-    def __call__(self, inputs: Sequence[Tokens]) -> Floats:
+    def __call__(self, inputs: Sequence[Tokens]) -> list[Floats]:
         with ThreadPoolExecutor(_count_threads()) as pool:
-            return np.concatenate(list(pool.map(self._run_one, inputs)))
+            return list(pool.map(self._run_one, inputs))
 
     def _run_one(self, tokens: Tokens) -> Floats:
         feed = {name: np.array([getattr(tokens, name)], np.int64) for name in self._input_names}
-        return self._session.run(None, feed)[0]
+        return self._session.run(None, feed)[0][0]
 
 
 def _cache_folder() -> Path:

@@ -1,16 +1,21 @@
 """How alike two sentences are, from 0 to 5."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from clinsts.errors import ClinstsError
+from clinsts.meaning.reader import Meaning
 from clinsts.medications.differences import concept_differences
+from clinsts.medications.lexicon import Lexicon
 from clinsts.models.default import DefaultModel
 from clinsts.models.drug_features import DrugReader, ingredients
+from clinsts.models.folders import has_scorer, has_verifier
 from clinsts.models.protocol import MAX_SCORE, Pair, PairModel, Prediction, canonical, tidy
+from clinsts.models.verifier.bundle import VerifierBundle
+from clinsts.models.verifier.verdicts import Verification, Verifier
 from clinsts.ontology import Ontology, open_ontology
 
 log = logging.getLogger(__name__)
@@ -41,7 +46,8 @@ class Explanation:
 class Scorer:
     """Scores are the same for (a, b) and (b, a), ignore stray spaces, and are 5 for identical text.
 
-    `model` is a trained bundle, which brings its own drug knowledge. Without one, pretrained models are used, from
+    `model` is a trained bundle: a scorer, which brings its own drug knowledge, a verifier, or both in one folder.
+    Without a scorer, pretrained models are used, from
     the hub or from `models_dir`, with the drug knowledge of `ontology`. `device` is "cpu", "cuda" or "cuda:N"; by
     default a GPU is used if there is one.
     """
@@ -55,18 +61,24 @@ class Scorer:
         device: str | None = None,
     ) -> None:
         self._model: PairModel
-        if model is None:
+        self._models_dir, self._device = models_dir, device
+        # Read now, so that a damaged one is refused at once and a later change to the folder is not half seen.
+        self._own_verifier = (
+            Verifier(VerifierBundle.open(Path(model)), models_dir, device) if has_verifier(model) else None
+        )
+        if not has_scorer(model):
             known = ontology if isinstance(ontology, Ontology) else open_ontology(ontology)
             self._model = DefaultModel(known.snapshot(), models_dir, device)
         else:
+            assert model is not None
             from clinsts.models.bundle import load_bundle
 
             self._model = load_bundle(Path(model), device)
 
     @property
     def version(self) -> str:
-        """Names the weights and the drug knowledge."""
-        return self._model.version
+        """Names the weights and the drug knowledge, and a verifier that is not the default."""
+        return self._model.version + (f"+{self._own_verifier.version}" if self._own_verifier else "")
 
     @property
     def tolerance(self) -> float:
@@ -95,6 +107,20 @@ class Scorer:
         distinct = [(a, b) for a, b in dict.fromkeys(forms) if a and a != b]  # an empty text sorts first
         predictions = dict(zip(distinct, map(_clipped, self._model.predict(distinct)), strict=True)) if distinct else {}
         return [_IDENTICAL if a == b else predictions[a, b] if a else _ONE_EMPTY for a, b in forms]
+
+    def verify(self, pairs: Iterable[Sequence[str]], word_lists: str | Path | None = None) -> list[Verification]:
+        """Whether each pair says the same, with no fact changed. `word_lists` is a site's folder, as for `dedup`."""
+        tidied = [(tidy(first), tidy(second)) for first, second in _checked(pairs)]
+        return self.verifier.verify(tidied, self._meanings(Path(word_lists) if word_lists else None))
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        """The default loads on first use, since scores do not need it."""
+        return self._own_verifier or Verifier(VerifierBundle.of_model(None), self._models_dir, self._device)
+
+    @cached_property
+    def _meanings(self) -> Callable[[Path | None], Meaning]:
+        return cache(lambda word_lists: Meaning(Lexicon(self._model.ontology, word_lists), word_lists))
 
     @cached_property
     def _drugs(self) -> DrugReader:

@@ -10,14 +10,14 @@ import transformers
 from safetensors import SafetensorError
 
 from clinsts.errors import ClinstsError
-from clinsts.models.engine import Floats, Task, Tokens
+from clinsts.models.engine import Floats, States, Task, Tokens
 
 _GPU_BATCH_TOKENS = 32_768
 _CPU_BATCH_TOKENS = 1024
 
 
 class Network(torch.nn.Module):
-    """From token ids to logits, or to a mean-pooled unit vector."""
+    """From token ids to logits, to a mean-pooled unit vector, or to the states of some layers."""
 
     def __init__(self, folder: Path, task: Task, attention: str | None = None) -> None:
         super().__init__()
@@ -28,6 +28,9 @@ class Network(torch.nn.Module):
     def forward(self, ids: torch.Tensor, type_ids: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
         # RoBERTa has one token type and DistilBERT none, whatever their tokenizers emit.
         types = {"token_type_ids": type_ids} if getattr(self.model.config, "type_vocab_size", 0) > 1 else {}
+        if isinstance(self.task, States):
+            states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True, **types).hidden_states
+            return torch.cat([states[layer] for layer in self.task.layers], dim=-1).float()
         output = self.model(input_ids=ids, attention_mask=mask, **types)
         if self.task == "classify":
             return output.logits.float()
@@ -43,7 +46,7 @@ class TorchEngine:
         self._batch_tokens = _CPU_BATCH_TOKENS if on_cpu else _GPU_BATCH_TOKENS
         self._network = Network(folder, task).to(device, torch.float32 if on_cpu else torch.float16)
 
-    def __call__(self, inputs: Sequence[Tokens]) -> Floats:
+    def __call__(self, inputs: Sequence[Tokens]) -> list[Floats]:
         pad_id = self._network.model.config.pad_token_id or 0
         order, outputs = [], []
         with torch.inference_mode():
@@ -53,8 +56,10 @@ class TorchEngine:
                 mask = self._pad([[1] * len(inputs[i].ids) for i in batch], 0)
                 outputs.append(self._network(ids, type_ids, mask))
                 order += batch
-            # One copy back at the end, so that padding the next batch overlaps with the GPU's work on this one.
-            return torch.cat(outputs).cpu().numpy()[np.argsort(order)]
+            # Copied back at the end, so that padding the next batch overlaps with the GPU's work on this one.
+            rows = [row for output in outputs for row in output.cpu().numpy()]
+        ordered = zip((rows[at] for at in np.argsort(order)), inputs, strict=True)
+        return [row[: len(tokens.ids)] if row.ndim > 1 else row for row, tokens in ordered]
 
     def _pad(self, rows: list[list[int]], value: int) -> torch.Tensor:
         width = max(map(len, rows))
@@ -74,10 +79,12 @@ def batches_by_tokens(lengths: Sequence[int], limit: int) -> Iterator[list[int]]
 def _load(folder: Path, task: Task, attention: str | None) -> Any:
     auto = transformers.AutoModelForSequenceClassification if task == "classify" else transformers.AutoModel
     transformers.logging.disable_progress_bar()
+    options = {"dtype": torch.float32, "attn_implementation": attention, "use_safetensors": True}
+    if isinstance(task, States):
+        transformers.logging.set_verbosity_error()  # the weights that are left out are no fault
+        options["num_hidden_layers"] = max(task.layers)
     try:
-        model, loaded = auto.from_pretrained(
-            folder, dtype=torch.float32, attn_implementation=attention, use_safetensors=True, output_loading_info=True
-        )
+        model, loaded = auto.from_pretrained(folder, output_loading_info=True, **options)
     except (OSError, ValueError, SafetensorError) as error:
         raise ClinstsError(f"The model in {folder} does not load ({error}). Copy it again.") from None
     if task == "classify" and loaded["missing_keys"]:  # transformers would fill them at random

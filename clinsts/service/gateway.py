@@ -94,6 +94,8 @@ def _work_routes(models: _Models) -> APIRouter:
             reply.truncated = truncated
         if body.explain:
             reply.explanations = results
+        if body.verdict:
+            reply.verdicts = await models.ask(response, "verify", body.pairs)
         return reply
 
     @router.post("/rerank", response_model_exclude_none=True)

@@ -10,6 +10,7 @@ from clinsts.formats.order import natural_order
 from clinsts.formats.times import read_times
 from clinsts.medications.extraction import Medication
 from clinsts.models.scorer import Explanation
+from clinsts.models.verifier.verdicts import Verification
 from clinsts.service.limits import LIMITS, Limits
 
 Sentence = Annotated[str, Field(max_length=LIMITS.sentence_characters)]
@@ -23,12 +24,14 @@ _Notes = Field(max_length=LIMITS.notes, fail_fast=True)
 class ScoreRequest(BaseModel, extra="forbid"):
     pairs: Annotated[list[tuple[Sentence, Sentence]], _Pairs] = Field(examples=[[["No fever.", "She is afebrile."]]])
     explain: StrictBool = False
+    verdict: StrictBool = Field(False, description="Also say whether each pair is the same, with no fact changed.")
 
 
 class Scores(BaseModel):
     scores: list[float] = Field(description="From 0 (unrelated) to 5 (the same).")
     truncated: list[int] = Field(default=[], description="Positions of pairs too long for the model, if any.")
     explanations: list[Explanation] = Field(default=[], description="Only with `explain`.")
+    verdicts: list[Verification] = Field(default=[], description="Only with `verdict`.")
 
 
 class RerankRequest(BaseModel):

@@ -15,16 +15,16 @@ from pydantic import BaseModel, Field
 
 from clinsts.dedup.deduplicator import CondensedNote, condense_chart
 from clinsts.dedup.judge import Judge, Verdict
-from clinsts.dedup.judge import Pair as Rewording
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import ChartNote, Level, spans_by_note
 from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
+from clinsts.meaning.clues import Rewording
 from clinsts.medications.extraction import Extractor, Medication
-from clinsts.models.entailment import Entailment
 from clinsts.models.inference import choose_device
 from clinsts.models.protocol import Pair, Prediction
 from clinsts.models.scorer import Explanation, Scorer
+from clinsts.models.verifier.verdicts import Verification
 from clinsts.ontology import open_ontology
 from clinsts.service.batching import Batcher
 from clinsts.service.limits import LIMITS
@@ -40,6 +40,7 @@ NOTE_REQUESTS = 16
 # A CPU runs each pair alone, so there a large batch would only keep its first pairs waiting.
 _CPU_BATCH, _GPU_BATCH = 8, 256
 _TRIAL = [("Take aspirin 81 mg daily.", "She takes ibuprofen 400 mg twice a day.")]
+_REWORDING = ("Walking makes the pain worse.", "It hurts more when he is on foot.")
 
 
 class Settings(BaseModel, extra="forbid", frozen=True):
@@ -92,8 +93,11 @@ class Worker:
         batched = partial(Batcher, size=_CPU_BATCH if device == "cpu" else _GPU_BATCH, executor=models)
         self._predictions: Batcher[Pair, Prediction] = batched(scorer.predict)
         self._explanations: Batcher[Pair, Explanation] = batched(scorer.explain)
-        judge = _load_judge(scorer, settings.models_dir, device)
+        judge = _load_judge(scorer)
         self._verdicts: Batcher[Rewording, Verdict] | None = batched(judge.judge) if judge else None
+        self._verifications: Batcher[Pair, Verification] = batched(
+            partial(scorer.verify, word_lists=settings.word_lists)
+        )
         self._pairs, self._note_requests = _Allowance(4 * LIMITS.pairs), _Allowance(NOTE_REQUESTS)
         self._info = Info(
             version=version("clinsts"),
@@ -124,6 +128,12 @@ class Worker:
         with self._pairs.take(len(pairs)):
             return await self._explanations.run(pairs)
 
+    async def verify(self, pairs: Sequence[Pair]) -> list[Verification]:
+        if not self._verdicts:
+            raise Refusal(422, "verdict: this server lacks the entailment model that a verdict needs; leave it out")
+        with self._pairs.take(len(pairs)):
+            return await self._verifications.run(pairs)
+
     async def extract(self, texts: Sequence[str]) -> list[list[Medication]]:
         with self._note_requests.take(1):
             return [await _run(self._extract_thread, self._extractor.extract, text) for text in texts]
@@ -140,15 +150,15 @@ class Worker:
             return await _run(self._chart_thread, condense_chart, chart, spans_by_note(spans))
 
 
-def _load_judge(scorer: Scorer, models_dir: Path | None, device: str) -> Judge | None:
+def _load_judge(scorer: Scorer) -> Judge | None:
     """None without the entailment model: a bundle alone must be enough to serve scores."""
     try:
-        entailment = Entailment(models_dir=models_dir, device=device)
+        judge = Judge(scorer)
     except ClinstsError as error:
-        log.warning("/dedup will refuse the semantic level. %s", error)
+        log.warning("/dedup will refuse the semantic level, and /score a verdict. %s", error)
         return None
-    entailment.check(_TRIAL)
-    return Judge(scorer, entailment)
+    scorer.verify([_REWORDING])
+    return judge
 
 
 async def _run(thread: ThreadPoolExecutor, function: Callable[..., Result], *arguments: Any) -> Result:

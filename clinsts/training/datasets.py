@@ -54,7 +54,13 @@ def read_datasets(job: Job, ontology: Ontology) -> Datasets:
     files, test = split(files, job.data.test_split)
     files, holdout = split(files, job.data.holdout)
     train = [example for file in files for example in file]
-    dev = dict(zip(_names(job.data.dev), (clinical(file, "data.dev") for file in job.data.dev), strict=True))
+    dev = dict(
+        zip(
+            file_names([file.pairs for file in job.data.dev]),
+            (clinical(file, "data.dev") for file in job.data.dev),
+            strict=True,
+        )
+    )
     if job.data.test_split:
         dev[TEST_SPLIT] = test
     used = {"data.train": train} | ({"data.holdout": holdout} if job.data.holdout else {}) | dev
@@ -110,9 +116,9 @@ def _augmented(train: list[Example], job: Job, ontology: Ontology) -> list[Examp
     return list(map(Example, pairs.texts, pairs.scores or []))
 
 
-def _names(files: Sequence[PairFile]) -> list[str]:
+def file_names(files: Sequence[str]) -> list[str]:
     """File names, numbered if two are the same."""
-    names = [Path(public_name(file.pairs)).name for file in files]
+    names = [Path(public_name(file)).name for file in files]
     return names if len(set(names)) == len(names) else [f"{n}: {name}" for n, name in enumerate(names, start=1)]
 
 

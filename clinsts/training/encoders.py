@@ -6,14 +6,15 @@ from pathlib import Path
 from transformers.utils import cached_file
 
 from clinsts.models.backbone import Backbone
-from clinsts.models.bundle import MANIFEST, last_member
+from clinsts.models.bundle import last_member
+from clinsts.models.folders import SCORER_MANIFEST
 from clinsts.training.job import Encoder
 from clinsts.training.keys import digest_files
 
 
 def encoder_folder(encoder: Encoder) -> Path:
     """Loading it here downloads it, so that workers need no hub, and finds a mistake before any machine starts."""
-    source = last_member(Path(encoder.model)) if Path(encoder.model, MANIFEST).is_file() else encoder.model
+    source = last_member(Path(encoder.model)) if Path(encoder.model, SCORER_MANIFEST).is_file() else encoder.model
     Backbone.load(source, encoder.max_length)
     return Path(cached_file(source, "config.json", local_files_only=True)).parent
 

@@ -56,9 +56,7 @@ class FineTune:
         }
 
     def learning_rate(self, step: int) -> float:
-        """Rises in a line through the warm-up, then falls in a line towards zero. Steps count from 1."""
-        warmup = max(1, round(self.schedule.warmup * self.steps))
-        return self.schedule.learning_rate * min(step / warmup, (self.steps - step + 1) / (self.steps - warmup + 1))
+        return self.schedule.rate_at(step, self.steps)
 
 
 def checkpoint_folder(folder: Path, step: int) -> Path:

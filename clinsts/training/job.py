@@ -64,6 +64,11 @@ class Schedule(Section):
     def total_steps(self, examples: int) -> int:
         return self.steps or (self.epochs or 0) * math.ceil(examples / self.batch_size)
 
+    def rate_at(self, step: int, steps: int) -> float:
+        """Rises in a line through the warm-up, then falls in a line towards zero. Steps count from 1."""
+        warmup = max(1, round(self.warmup * steps))
+        return self.learning_rate * min(step / warmup, (steps - step + 1) / (steps - warmup + 1))
+
 
 class Teacher(Schedule):
     train: Annotated[PairFiles, Field(min_length=1)]
@@ -119,6 +124,14 @@ class Compute(Section):
     restarts: Annotated[int, Field(ge=0)] = 3
 
 
+def refuse_bare_sections(values: Any, *names: str) -> Any:
+    """YAML reads "eda:" as null, which would switch off the stage that its writer meant to switch on."""
+    for name in names:
+        if isinstance(values, dict) and values.get(name, {}) is None:
+            raise ValueError(f"{name} has nothing under it; write '{name}: {{}}' for its defaults, or remove it")
+    return values
+
+
 class Job(Section):
     data: Data
     student: Schedule
@@ -136,11 +149,7 @@ class Job(Section):
     @model_validator(mode="before")
     @classmethod
     def _no_bare_section(cls, values: Any) -> Any:
-        """YAML reads "eda:" as null, which would switch off the stage that its writer meant to switch on."""
-        for name in ("teacher", "eda", "graph", "cotraining"):
-            if isinstance(values, dict) and values.get(name, {}) is None:
-                raise ValueError(f"{name} has nothing under it; write '{name}: {{}}' for its defaults, or remove it")
-        return values
+        return refuse_bare_sections(values, "teacher", "eda", "graph", "cotraining")
 
     @model_validator(mode="after")
     def _stages_fit_together(self) -> Self:

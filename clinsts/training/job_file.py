@@ -28,10 +28,6 @@ class Section(BaseModel):
 Settings = TypeVar("Settings", bound=Section)
 
 
-def read_settings(path: Path, kind: type[Settings]) -> Settings:
-    return check_settings(read_values(path), kind, path, f"{path} is not a valid job")
-
-
 def read_values(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:

@@ -7,6 +7,7 @@ from clinsts.ontology import open_ontology
 from clinsts.ontology.local import LocalOntology
 from clinsts.training.datasets import Datasets, read_datasets
 from clinsts.training.drug_data import DrugData, read_drug_data
+from clinsts.training.encoders import encoder_folder
 from clinsts.training.job import Job
 
 
@@ -25,3 +26,6 @@ class Plan:
         ontology = store.snapshot()
         data = read_datasets(job, ontology)
         return cls(job, data, read_drug_data(job, data, store), ontology)
+
+    def encoder_folder(self) -> Path:
+        return encoder_folder(self.job.backbone)

@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -38,11 +40,17 @@ def publish(plan: Plan, outcome: Outcome, destination: Location) -> None:
             "dev": outcome.dev,
         },
     )
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
+    with published(destination) as folder:
         write_bundle(folder, manifest, [Path(member.source) for member in chosen.members], chosen.graph, plan.ontology)
         if job.graph:
             plot_iterations(outcome.holdout, chosen.number).savefig(folder / PLOT, dpi=150)
+
+
+@contextmanager
+def published(destination: Location) -> Iterator[Path]:
+    """A folder whose files are copied to the destination when the block ends."""
+    with tempfile.TemporaryDirectory() as temporary:
+        yield (folder := Path(temporary))
         for path in filter(Path.is_file, folder.rglob("*")):
             with path.open("rb") as source, (destination / path.relative_to(folder).as_posix()).create() as target:
                 shutil.copyfileobj(source, target)

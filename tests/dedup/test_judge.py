@@ -3,45 +3,53 @@ from types import SimpleNamespace
 import pytest
 
 from clinsts import Scorer
-from clinsts.dedup.judge import ENTAILMENT_THRESHOLD, Judge, Pair
-from clinsts.models.entailment import Entailed, Entailment
+from clinsts.dedup.judge import Judge
+from clinsts.meaning.clues import Rewording
+from clinsts.models.protocol import Prediction
+from tests.dedup.charts import rules_for
 
 
 @pytest.fixture(scope="module")
-def judge():
-    return Judge(Scorer(), Entailment())
+def scorer():
+    return Scorer()
 
 
-def test_only_a_rewording_is_the_same(judge):
-    pairs = [
-        Pair("The pain is worse with walking.", "Walking makes the pain worse.", False),
-        Pair("The pain is worse with walking.", "Walking makes the pain better.", False),
-        Pair("He has a cough and a rash.", "He has a cough.", False),
-        Pair("He has a cough.", "He has a cough and a rash.", False),
-    ]
-    verdicts = judge.judge([*pairs, pairs[0]])
-    assert [verdict.same for verdict in verdicts] == [True, False, False, False, True]
+def rewording(earlier, later):
+    found = rules_for("semantic").meaning.compare(earlier, later)
+    assert isinstance(found, Rewording)
+    return found
+
+
+SAME = ("The pain is worse with walking.", "Walking makes the pain worse.")
+
+
+def test_only_a_rewording_is_the_same(scorer):
+    others = ["Walking makes the pain better.", "Walking makes the pain and the cough worse."]
+    verdicts = Judge(scorer).judge([rewording(SAME[0], later) for later in (SAME[1], *others, SAME[1])])
+    assert [verdict.same for verdict in verdicts] == [True, False, False, True]
     assert 3.5 <= verdicts[0].score <= 5
 
 
-def test_a_truncated_pair_stays(judge):
-    text = "The wound is clean and dry. " * 80
-    assert not judge.judge([Pair(text + "It is healing.", text + "It heals.", False)])[0].same
+def test_a_pair_that_is_too_long_stays(scorer):
+    text = "The wound is clean and dry; " * 30
+    pair = [text + sentence for sentence in SAME]
+    assert not Judge(scorer).judge([rewording(*pair)])[0].same
+    assert [found.reason for found in scorer.verify([pair, [9 * text, 8 * text]])] == ["too_long"] * 2
 
 
-def judge_with(check, tolerance=0.0):
-    return Judge(Scorer(), SimpleNamespace(check=check, tolerance=tolerance))
+def test_the_scorer_must_agree_and_its_close_call_does_not_depend_on_its_batch(scorer):
+    def predict(texts):
+        return [Prediction(4.01 if len(texts) > 1 else 3.99, False, 4)] * len(texts)
+
+    pairs = [rewording(*SAME), rewording(*reversed(SAME))]
+    for tolerance, same in ((0, True), (0.02, False)):
+        close = SimpleNamespace(verifier=scorer.verifier, predict=predict, dedup_threshold=4, tolerance=tolerance)
+        assert [verdict.same for verdict in Judge(close).judge(pairs)] == [same, same]
 
 
-def test_a_doubtful_pair_needs_more_certainty():
-    judge = judge_with(lambda texts: [Entailed(0.95, False)] * len(texts))
-    pairs = [Pair("No rash.", "No rash.", is_doubtful) for is_doubtful in (False, True)]
-    assert [verdict.same for verdict in judge.judge(pairs)] == [True, False]
-
-
-def test_a_close_call_does_not_depend_on_its_batch():
-    def check(texts):
-        return [Entailed(ENTAILMENT_THRESHOLD + (0.01 if len(texts) > 1 else -0.01), False)] * len(texts)
-
-    pairs = [Pair(text, text, False) for text in ("No rash.", "No cough.")]
-    assert [verdict.same for verdict in judge_with(check, tolerance=0.02).judge(pairs)] == [False, False]
+def test_the_scorer_gives_a_verdict_with_what_decided(scorer):
+    pairs = [SAME, ("Pt has HTN.", "The patient has hypertension."), ("Pain in the left calf.", "Right calf pain.")]
+    found = scorer.verify(pairs)
+    assert [(one.same, one.reason) for one in found] == [(True, "verifier"), (True, "equivalent"), (False, "side")]
+    assert [one.probability is None for one in found] == [False, True, True]
+    assert scorer.verify([SAME[::-1]])[0].probability == pytest.approx(found[0].probability)

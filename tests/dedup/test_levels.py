@@ -2,7 +2,7 @@
 
 import pytest
 
-from clinsts.dedup.meaning.terms import Weight
+from clinsts.meaning.terms import Weight
 from clinsts.text.cues import SIDES
 from clinsts.text.vocabulary import read_lists
 from tests.dedup.charts import decide, rules_for
@@ -243,7 +243,7 @@ def test_a_list_whose_order_may_matter_is_not_equivalent(a, b):
 
 
 def test_no_critical_word_is_excused_by_a_listed_word_with_the_same_stem():
-    rules, lists = rules_for("semantic"), read_lists("clinsts.dedup", "words.txt", None)
+    rules, lists = rules_for("semantic"), read_lists("clinsts.meaning", "words.txt", None)
     words = lists["critical"] | SIDES | rules.vocabulary.relatives | {"may", "stop", "hold", "new"}
     terms = {word: rules.claims.read(rules.spellings.read(word, [])).terms[0] for word in words}
     assert [word for word, term in sorted(terms.items()) if term.weight is not Weight.FACT] == []

@@ -2,9 +2,9 @@
 
 import pytest
 
-from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.reasons import Reason
 from clinsts.dedup.spans import ChartNote
+from clinsts.meaning.veto import Fact
 from clinsts.text.wordlists import read_rows, split_cell
 from tests.dedup.charts import as_notes, decide
 
@@ -112,6 +112,7 @@ KEPT = [
 CHANGED = [
     ("drug", "Takes aspirin daily.", "Takes aspirin and warfarin daily."),
     ("number", "Takes warfarin 5 mg daily.", "Takes warfarin 2 mg daily."),
+    ("unit", "Review the wound in 2 days.", "Review the wound in 2 weeks."),
     ("negation", "The calf is tender.", "The calf is not tender."),
     ("directions", "Takes ondansetron 4 mg PO.", "Takes ondansetron 4 mg IV."),
     ("side", "Pain in the left calf.", "Pain in the right calf."),

@@ -2,7 +2,7 @@
 
 from unittest.mock import Mock
 
-from clinsts.dedup.meaning import spelling
+from clinsts.meaning import spelling
 from tests.dedup.charts import rules_for
 
 

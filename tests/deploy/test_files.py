@@ -15,8 +15,7 @@ from ray.serve.schema import ServeDeploySchema
 
 from clinsts.cli.main import app
 from clinsts.training.ablation.design import Design
-from clinsts.training.job import Job
-from clinsts.training.job_file import read_settings
+from clinsts.training.verifier.job import read_job
 from tests.deploy.documented import ROOT, submissions
 
 
@@ -87,7 +86,7 @@ def test_a_documented_submission_is_a_valid_command(name, monkeypatch):
         for variable, value in read(options["runtime_env"])["env_vars"].items():
             monkeypatch.setenv(variable, value)
         path = Path(options["entrypoint"][2])
-        job = Design.read(path).base.job() if name == "ablate" else read_settings(path, Job)
+        job = Design.read(path).base.job() if name == "ablate" else read_job(path)
         assert all(file.pairs.startswith("s3://") for file in job.data.train + job.data.dev + job.data.unlabelled)
     assert parse_clinsts(options["entrypoint"])["out"].startswith("s3://")
 

@@ -56,7 +56,7 @@ def test_prescriptions_rank_by_drug_then_class_and_not_by_template(scorer):
     ],
 )
 def test_brands_shorthand_and_capitals_read_as_their_plain_wording(scorer, pair):
-    assert scorer.score([pair])[0] > 4
+    assert scorer.score([pair])[0] > 4.5
 
 
 def test_a_rewording_outscores_a_negation_and_that_a_shared_template(scorer):

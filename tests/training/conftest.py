@@ -65,10 +65,9 @@ def write_job(tiny_encoder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def make_job(write_job):
-    from clinsts.training.job import Job
-    from clinsts.training.job_file import read_settings
+    from clinsts.training.verifier.job import read_job
 
-    return lambda **sections: read_settings(write_job(**sections), Job)
+    return lambda **sections: read_job(write_job(**sections))
 
 
 @pytest.fixture(scope="session")

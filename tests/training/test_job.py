@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinsts.errors import ClinstsError
-from clinsts.training.job import Ensemble, Job
-from clinsts.training.job_file import read_settings
+from clinsts.training.job import Ensemble
+from clinsts.training.verifier.job import read_job
 
 JOBS = Path(__file__).parents[2] / "jobs"
 SMALLEST = "data: {train: pairs.tsv}\nstudent: {steps: 1}\n"
@@ -14,7 +14,7 @@ SMALLEST = "data: {train: pairs.tsv}\nstudent: {steps: 1}\n"
 
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "job.yaml").write_text(text, encoding=encoding)
-    return read_settings(tmp_path / "job.yaml", Job)
+    return read_job(tmp_path / "job.yaml")
 
 
 @pytest.fixture
@@ -24,11 +24,11 @@ def data_folders(monkeypatch):
 
 
 def test_the_papers_recipes_have_the_papers_settings(data_folders):
-    li = read_settings(JOBS / "li2021.yaml", Job)
+    li = read_job(JOBS / "li2021.yaml")
     assert (li.backbone.max_length, li.student.batch_size, li.student.steps, li.eda.factor) == (64, 32, 3598, 10)
     assert li.ensemble.checkpoints(3598) == [2798, 2998, 3198, 3398, 3598]
     assert li.graph is None
-    zheng = read_settings(JOBS / "zheng2022.yaml", Job)
+    zheng = read_job(JOBS / "zheng2022.yaml")
     assert (zheng.graph.alpha, zheng.graph.beta, zheng.graph.size, zheng.cotraining.gamma_backbone) == (
         0.5,
         0.5,
@@ -40,7 +40,7 @@ def test_the_papers_recipes_have_the_papers_settings(data_folders):
 
 @pytest.mark.parametrize("name", ["combined", "open_data", "quick"])
 def test_the_combined_recipes_use_both_papers(name, data_folders):
-    job = read_settings(JOBS / f"{name}.yaml", Job)
+    job = read_job(JOBS / f"{name}.yaml")
     assert job.ensemble.kind != "single" and job.graph and job.cotraining
 
 

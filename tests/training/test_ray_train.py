@@ -13,11 +13,10 @@ from safetensors.numpy import load_file, save_file
 
 from clinsts.cluster.train import train
 from clinsts.errors import ClinstsError
-from clinsts.training.job import Job
-from clinsts.training.job_file import read_settings
 from clinsts.training.pipeline import Pipeline
 from clinsts.training.plan import Plan
 from clinsts.training.stages import StageStore
+from clinsts.training.verifier.job import read_job
 
 TWO_WORKERS = {"workers": 2, "cpus_per_worker": 1, "mixed_precision": False}
 LI_ALONE = {"teacher": None, "eda": None, "ensemble": None, "graph": None, "cotraining": None}
@@ -104,7 +103,7 @@ def test_a_killed_worker_and_then_a_killed_driver_resume_from_the_snapshot(write
 
     on_one_worker = write_job(**LI_ALONE, student=student)
     assert "resuming after step" in clinsts("train", on_one_worker, "--out", out).stderr
-    unbroken = read_settings(on_one_worker, Job)
+    unbroken = read_job(on_one_worker)
     train(unbroken, tmp_path / "unbroken", tmp_path / "unbroken-stages", address=None, overwrite=False)
     resumed, expected = (load_file(folder / "backbone-0/model.safetensors") for folder in (out, tmp_path / "unbroken"))
     assert resumed["classifier.weight"] == pytest.approx(expected["classifier.weight"], abs=1e-4)

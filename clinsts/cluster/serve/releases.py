@@ -16,8 +16,9 @@ from clinsts.cluster.shipping import Shipment
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
 from clinsts.errors import ClinstsError
-from clinsts.models import pretrained
 from clinsts.models.bundle import load_bundle
+from clinsts.models.folders import has_scorer, has_verifier, scorer_folders, verifier_folders
+from clinsts.models.verifier.bundle import VerifierBundle
 from clinsts.ontology import open_ontology
 from clinsts.service.gateway import Call
 from clinsts.service.worker import Settings
@@ -31,6 +32,7 @@ class _Release(NamedTuple):
     version: str
     folder: Path | None
     """A private copy of the bundle, so that a replica which starts later loads what the others have."""
+    pretrained: dict[str, Path]
 
 
 class Releases:
@@ -43,7 +45,7 @@ class Releases:
         self._seen = self._tried = _listing(settings.model)
         ontology = open_ontology(settings.ontology).snapshot()
         ontology.save(scratch / "ontology")
-        self._folders = {"ontology": {".": scratch / "ontology"}, "models_dir": _pretrained_folders(settings)}
+        self._folders = {"ontology": {".": scratch / "ontology"}}
         if settings.word_lists:
             Rules(Level.exact, ontology, settings.word_lists)
             self._folders["word_lists"] = {".": shutil.copytree(settings.word_lists, scratch / "word_lists")}
@@ -89,13 +91,19 @@ class Releases:
 
     def _copy_bundle(self) -> _Release:
         if not self._settings.model:
-            return _Release("the default scorer", None)
+            return _Release("the default scorer", None, _pretrained_folders(self._settings))
         source = self._settings.model.resolve()
-        version = load_bundle(source, "cpu").version
-        return _Release(version, shutil.copytree(source, self._scratch / secrets.token_hex(4)))
+        versions = [load_bundle(source, "cpu").version] if has_scorer(source) else []
+        versions += [VerifierBundle.open(source).version] if has_verifier(source) else []
+        folders = _pretrained_folders(self._settings)
+        return _Release("+".join(versions), shutil.copytree(source, self._scratch / secrets.token_hex(4)), folders)
 
     def _deploy(self, release: _Release) -> serve.handle.DeploymentHandle:
-        folders = self._folders | ({"model": {".": release.folder}} if release.folder else {})
+        folders = (
+            self._folders
+            | {"models_dir": release.pretrained}
+            | ({"model": {".": release.folder}} if release.folder else {})
+        )
         shipments = {setting: Shipment.of(contents) for setting, contents in folders.items()}
         try:
             self._handles.append(serve.run(self._bind(shipments), name=self.name, route_prefix=None))
@@ -105,12 +113,13 @@ class Releases:
 
 
 def _pretrained_folders(settings: Settings) -> dict[str, Path]:
-    needed = () if settings.model else (pretrained.CROSS_ENCODER, pretrained.SENTENCE_ENCODER)
-    folders = {name: pretrained.locate(name, settings.models_dir) for name in needed}
+    folders = scorer_folders(settings.model, settings.models_dir)
     try:
-        folders[pretrained.ENTAILMENT] = pretrained.locate(pretrained.ENTAILMENT, settings.models_dir)
+        folders |= verifier_folders(settings.model, settings.models_dir)
     except ClinstsError as error:
-        log.warning("/dedup will refuse the semantic level. %s", error)
+        if has_verifier(settings.model):
+            raise
+        log.warning("/dedup will refuse the semantic level, and /score a verdict. %s", error)
     return folders
 
 

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
-from clinsts.dedup.judge import Judge, Pair, Verdict
+from clinsts.dedup.judge import Judge, Verdict
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
 from clinsts.dedup.step import decide, rewordings
+from clinsts.meaning.clues import Rewording
 from clinsts.pipelines.dedup.charts import Charts
 from clinsts.pipelines.dedup.files import RunFiles
 from clinsts.pipelines.dedup.results import span_table, write_results
@@ -58,5 +59,5 @@ def resolve_bucket(files: RunFiles, rules: Rules, templates: bool, bucket: int) 
     return write_results(files, bucket, charts, spans, table)
 
 
-def _read_pairs(files: RunFiles, bucket: int) -> list[Pair]:
-    return [Pair(**row) for row in files.scratch(_PAIRS, bucket).read_table().to_pylist()]
+def _read_pairs(files: RunFiles, bucket: int) -> list[Rewording]:
+    return [Rewording(**row) for row in files.scratch(_PAIRS, bucket).read_table().to_pylist()]

@@ -1,10 +1,12 @@
 """Whether two rows differ by more than the luck of the dev pairs and the seeds."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
+from clinsts.training.ablation.metric import PEARSON, Metric
 from clinsts.training.metrics import RESAMPLES, percentile_interval
 
 
@@ -16,9 +18,9 @@ class Difference(NamedTuple):
 
 
 def paired_difference(
-    first: Sequence[Sequence[float]], second: Sequence[Sequence[float]], gold: Sequence[float]
+    first: Sequence[Sequence[float]], second: Sequence[Sequence[float]], gold: Sequence[float], metric: Metric = PEARSON
 ) -> Difference:
-    """The first's Pearson less the second's, as a mean over seeds. Both hold scores by seed, then by pair.
+    """The first's figure less the second's, as a mean over seeds. Both hold scores by seed, then by pair.
 
     Each resample draws pairs and seeds with replacement, the same for both sides.
     """
@@ -26,6 +28,8 @@ def paired_difference(
     _, seeds, pairs = scores.shape
 
     def difference(scores: np.ndarray, truth: np.ndarray) -> float:
+        if metric is not PEARSON:  # which is worked out for all seeds at once, below
+            return fmean(metric.of(a, truth) - metric.of(b, truth) for a, b in zip(*scores, strict=True))
         x, y = scores - scores.mean(axis=-1, keepdims=True), truth - truth.mean()
         with np.errstate(invalid="ignore", divide="ignore"):
             pearson = (x * y).sum(axis=-1) / (np.linalg.norm(x, axis=-1) * np.linalg.norm(y))

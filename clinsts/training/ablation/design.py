@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from clinsts.errors import ClinstsError
+from clinsts.training.ablation.metric import PEARSON, YIELD, Metric
 from clinsts.training.ablation.study import Changes, Range, Row, Search, Study, read_study
 from clinsts.training.ablation.variants import Variant
 from clinsts.training.job import Job
+from clinsts.training.verifier.job import VerifierJob
 
 BASE_ROW, BEST_ROW = "The job as it is", "The best candidate"
 
@@ -34,14 +36,22 @@ class Design:
             base.changed(changes).job()
         return design
 
-    def jobs(self, changes: Changes) -> list[Job]:
+    @property
+    def metric(self) -> Metric:
+        return YIELD if isinstance(self.base.job(), VerifierJob) else PEARSON
+
+    def jobs(self, changes: Changes) -> list[Job | VerifierJob]:
         """One for each seed, counting from the job's own."""
         job = self.base.changed(changes).job()
         return [job.model_copy(update={"seed": job.seed + number}) for number in range(self.study.seeds)]
 
 
-def _missing(study: Study, row: Row, job: Job) -> str | None:
+def _missing(study: Study, row: Row, job: Job | VerifierJob) -> str | None:
     """What the job lacks for the results that are asked of it."""
+    if isinstance(job, VerifierJob):
+        if row.score != "final" or row.paper is not None or study.figures or study.unseen_drugs:
+            return "score, paper, figures and unseen_drugs are for a scorer's job; remove them"
+        return None if job.data.dev else "a study needs pairs to report on; set data.dev"
     is_baseline = row.score not in ("final", "graph network")
     figures = study.figures if row.score == "final" else []
     needs = {

@@ -16,6 +16,9 @@ from clinsts.training.outcome import choose_iteration, job_workers
 from clinsts.training.pipeline import Pipeline
 from clinsts.training.plan import Plan
 from clinsts.training.stages import Stage, StageStore, open_stages
+from clinsts.training.verifier.calibration import mean_yield
+from clinsts.training.verifier.pipeline import HOLDOUT, VerifierPipeline, judged_cases
+from clinsts.training.verifier.plan import VerifierPlan
 
 
 class DevScores(BaseModel):
@@ -34,7 +37,7 @@ class Measurement(BaseModel):
     seed: int
     iteration: int
     holdout: float
-    """The Pearson of that iteration, by which it was chosen. NaN if there is none."""
+    """The Pearson or yield of that iteration, by which it was chosen. NaN if there is none."""
     seconds: float
     """Of training, with shared stages counted in full."""
     curve: list[tuple[int, float]]
@@ -42,10 +45,12 @@ class Measurement(BaseModel):
     dev: dict[str, DevScores]
 
 
-def measure(plan: Plan, stages: Path | Location, *, student_only: bool = False) -> Measurement:
+def measure(plan: Plan | VerifierPlan, stages: Path | Location, *, student_only: bool = False) -> Measurement:
     """In this process alone, or as one of a torch process group."""
     with open_stages(stages, job_workers(plan.job.compute)) as shared:
         store = _TimedStore(shared.root, shared.workers, shared.archive)
+        if isinstance(plan, VerifierPlan):
+            return _measure_verifier(plan, store)
         pipeline = Pipeline(plan, store)
         choice = choose_iteration(pipeline, islice(pipeline.iterations(), 1 if student_only else None))
         student = choice.iterations[0]
@@ -72,6 +77,22 @@ def measure(plan: Plan, stages: Path | Location, *, student_only: bool = False) 
             seconds=sum(store.seconds.values()),
             curve=student.runs[0].stage.result,
         )
+
+
+def _measure_verifier(plan: VerifierPlan, store: "_TimedStore") -> Measurement:
+    odds = VerifierPipeline(plan, store).run().odds
+    gold = {name: [float(case.same) for case in cases] for name, cases in judged_cases(plan).items()}
+    return Measurement(
+        seed=plan.job.seed,
+        iteration=0,
+        holdout=mean_yield(odds[HOLDOUT], gold[HOLDOUT]),
+        dev={
+            name: DevScores(gold=gold[name], scores={"final": odds[name]}, backbone=[], graph=[])
+            for name in plan.data.dev
+        },
+        seconds=sum(store.seconds.values()),
+        curve=[],
+    )
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from clinsts.models.protocol import MAX_SCORE
 from clinsts.training.ablation.tables import Table
 
 
-def plot_results(summary: Table, trials: Table, differences: Table) -> Figure:
+def plot_results(summary: Table, trials: Table, differences: Table, metric: str = "pearson") -> Figure:
     heights = [len(table) + 2 for table in (summary, differences) if table]
     figure = Figure(figsize=(9, 0.36 * sum(heights)), layout="constrained")
     above, *below = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     names = _column(summary, "row")
-    above.scatter(_column(trials, "pearson"), [names.index(row["row"]) for row in trials], c="grey", marker="|", s=150)
-    above.errorbar(_column(summary, "pearson"), range(len(names)), xerr=_column(summary, "sd"), fmt="o")
-    _label(above, names, "Pearson: each seed, and their mean and standard deviation")
+    above.scatter(_column(trials, metric), [names.index(row["row"]) for row in trials], c="grey", marker="|", s=150)
+    above.errorbar(_column(summary, metric), range(len(names)), xerr=_column(summary, "sd"), fmt="o")
+    _label(above, names, f"{metric.capitalize()}: each seed, and their mean and standard deviation")
     for axes in below:
         places = range(len(differences))
         axes.axvline(0, color="grey", linestyle=":")

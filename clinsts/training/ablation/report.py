@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from clinsts.storage.location import Location
 from clinsts.training.ablation import plots
 from clinsts.training.ablation.measure import Measurement
+from clinsts.training.ablation.metric import PEARSON, Metric
 from clinsts.training.ablation.results import Results
 from clinsts.training.ablation.study import Row, Study
 from clinsts.training.ablation.tables import Table, escape, to_csv, to_markdown
@@ -18,7 +19,7 @@ from clinsts.training.ablation.tables import Table, escape, to_csv, to_markdown
 PAGE = "results.md"
 
 _KEY = (
-    "`pearson` is the mean over seeds and `sd` their standard deviation. `low` and `high` bound a 95% paired bootstrap "
+    "`{}` is the mean over seeds and `sd` their standard deviation. `low` and `high` bound a 95% paired bootstrap "
     "interval over pairs and seeds; one that includes 0 is within noise."
 )
 _PAPER = "`paper` is on the paper's own data, so `holds` and `fails` compare only the direction of a difference."
@@ -37,6 +38,7 @@ class Report:
     failures: dict[str, str]
     """The reason, by the trial's name."""
     search: Table
+    metric: Metric = PEARSON
     _tables: dict[str, Table] = field(default_factory=lambda: defaultdict(list), init=False)
     _plots: dict[str, Figure] = field(default_factory=dict, init=False)
 
@@ -55,25 +57,27 @@ class Report:
 
     def _page(self) -> Iterator[str]:
         yield f"# {escape(self.study.title)}"
-        yield _KEY + f" {_PAPER}" * any(row.paper is not None for row in self.rows.values())
+        yield _KEY.format(self.metric.name) + f" {_PAPER}" * any(row.paper is not None for row in self.rows.values())
         if self.failures:
             self._tables["failures"] = [{"trial": name, "reason": reason} for name, reason in self.failures.items()]
             yield from ("## Failed trials", to_markdown(self._tables["failures"]))
         if self.search:
             self._tables["search"] = self.search
-            yield from ("## Search, by Pearson on the holdout", to_markdown(self.search))
+            yield from (f"## Search, by {self.metric.name.capitalize()} on the holdout", to_markdown(self.search))
         files = next((run.dev for runs in self.measured.values() for run in runs), {})
         for number, (dev, scores) in enumerate(files.items(), start=1):
             which = " that name an unseen drug" * bool(self.study.unseen_drugs)
             yield f"## {escape(dev)}: {len(scores.gold)} pairs{which}"
-            yield from self._section(Results(dev, self.rows, self.measured), f"-{number}" * (len(files) > 1))
+            yield from self._section(
+                Results(dev, self.rows, self.measured, self.metric), f"-{number}" * (len(files) > 1)
+            )
 
     def _section(self, results: Results, suffix: str) -> Iterator[str]:
         summary = self._keep("results", results, results.summary())
         differences = self._keep("differences", results, results.differences())
         trials = self._keep("trials", results, results.trials())
         yield from (to_markdown(table) for table in (summary, differences) if table)
-        yield self._show(f"results{suffix}", plots.plot_results(summary, trials, differences))
+        yield self._show(f"results{suffix}", plots.plot_results(summary, trials, differences, self.metric.name))
         for name in dict.fromkeys(self.study.figures):
             heading, read, plot = _FIGURES[name]
             if table := self._keep(name, results, read(results)):

@@ -9,6 +9,7 @@ import numpy as np
 
 from clinsts.training.ablation.bootstrap import Difference, paired_difference
 from clinsts.training.ablation.measure import DevScores, Measurement
+from clinsts.training.ablation.metric import PEARSON, Metric
 from clinsts.training.ablation.study import Row
 from clinsts.training.ablation.tables import Table
 from clinsts.training.metrics import pearson
@@ -23,10 +24,11 @@ class Results:
     rows: dict[str, Row]
     measured: dict[str, list[Measurement]]
     """By row. A seed that failed is absent."""
+    metric: Metric = PEARSON
 
     def trials(self) -> Table:
         return [
-            {"row": name, "seed": run.seed, "pearson": self._pearson(name, run), **self._training(name, run)}
+            {"row": name, "seed": run.seed, self.metric.name: self._figure(name, run), **self._training(name, run)}
             for name, runs in self.measured.items()
             for run in runs
         ]
@@ -41,7 +43,7 @@ class Results:
                 {
                     "row": name,
                     "seeds": len(runs),
-                    **_mean_and_spread([self._pearson(name, run) for run in runs]),
+                    **_mean_and_spread([self._figure(name, run) for run in runs], self.metric),
                     "paper": self.rows[name].paper,
                     "iterations chosen": ", ".join(chosen) or None,
                     "minutes": _mean([run["minutes"] for run in trained]),
@@ -106,8 +108,8 @@ class Results:
     def _scores(self, name: str, run: Measurement) -> list[float]:
         return run.dev[self.dev].scores[self.rows[name].score]
 
-    def _pearson(self, name: str, run: Measurement) -> float:
-        return pearson(self._scores(name, run), run.dev[self.dev].gold)
+    def _figure(self, name: str, run: Measurement) -> float:
+        return self.metric.of(self._scores(name, run), run.dev[self.dev].gold)
 
     def _training(self, name: str, run: Measurement) -> dict[str, float | None]:
         """The choice and the time belong to the whole job, not to a score that is read off a part of it."""
@@ -124,7 +126,7 @@ class Results:
         if not both:
             return 0, Difference(math.nan, math.nan, math.nan)
         first, second = [self._scores(name, a) for a, _ in both], [self._scores(other, b) for _, b in both]
-        return len(both), paired_difference(first, second, both[0][0].dev[self.dev].gold)
+        return len(both), paired_difference(first, second, both[0][0].dev[self.dev].gold, self.metric)
 
 
 def verdict(found: Difference, claim: float | None) -> str:
@@ -153,5 +155,5 @@ def _mean(values: Sequence[float | None]) -> float:
     return fmean([value for value in values if value is not None] or [math.nan])
 
 
-def _mean_and_spread(values: Sequence[float]) -> dict[str, float]:
-    return {"pearson": _mean(values), "sd": float(np.std(values, ddof=1)) if len(values) > 1 else math.nan}
+def _mean_and_spread(values: Sequence[float], metric: Metric = PEARSON) -> dict[str, float]:
+    return {metric.name: _mean(values), "sd": float(np.std(values, ddof=1)) if len(values) > 1 else math.nan}

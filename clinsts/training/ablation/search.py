@@ -8,6 +8,7 @@ from typing import NamedTuple
 from clinsts.training.ablation.study import Changes
 from clinsts.training.ablation.tables import Table
 from clinsts.training.ablation.trials import Planner, Records, Trial
+from clinsts.training.job import Job
 
 
 class Candidate(NamedTuple):
@@ -23,7 +24,7 @@ class Standing(NamedTuple):
 def plan_candidates(candidates: Sequence[Changes], planner: Planner) -> list[Candidate]:
     """The rounds are the first seed's student if co-training follows it, and then the whole job for each seed."""
     seeds = [planner.trials(f"candidate {number}", changes) for number, changes in enumerate(candidates)]
-    early = int(any(trials[0].plan.job.cotraining for trials in seeds))
+    early = int(any(isinstance(job := trials[0].plan.job, Job) and job.cotraining for trials in seeds))
     return [
         Candidate(changes, [trials[0].blind(student_only=True)] * early + [trial.blind() for trial in trials])
         for changes, trials in zip(candidates, seeds, strict=True)
@@ -31,7 +32,7 @@ def plan_candidates(candidates: Sequence[Changes], planner: Planner) -> list[Can
 
 
 def standing(rounds: Sequence[Trial], records: Records) -> Standing:
-    """The mean Pearson on the holdout over the finished seeds, or the student's while there is none."""
+    """The mean figure on the holdout over the finished seeds, or the student's while there is none."""
     found = [(trial, record.holdout) for trial in rounds if (record := records.read(trial))]
     whole = [holdout for trial, holdout in found if not trial.student_only]
     return Standing(len(found), fmean(whole or [holdout for _, holdout in found] or [math.nan]))

@@ -95,7 +95,7 @@ def describe(changes: Changes) -> str:
 
 def read_study(path: Path) -> Study:
     values = _with_inherited([path.resolve()])
-    if "student" in values:
+    if "student" in values or "kind" in values:
         raise ClinstsError(
             f"{path} is a training job. A study names one with 'job:', and says what to vary; see jobs/studies/."
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from clinsts.errors import ClinstsError
 from clinsts.ontology import open_ontology
@@ -18,6 +19,9 @@ from clinsts.training.encoders import encoder_version
 from clinsts.training.job import Job
 from clinsts.training.keys import digest
 from clinsts.training.plan import Plan
+from clinsts.training.verifier.data import Cases
+from clinsts.training.verifier.job import VerifierJob
+from clinsts.training.verifier.plan import VerifierPlan
 
 FORMAT = 1  # part of every key: raise it when a `Measurement` changes
 
@@ -38,12 +42,13 @@ class Trial:
     name: str
     key: str
     """Of all that decides its measurement, so that rows and studies which have a trial in common run it once."""
-    plan: Plan
+    plan: Plan | VerifierPlan
     student_only: bool = False
 
     def blind(self, *, student_only: bool = False) -> "Trial":
         """The same without its dev pairs, for a search."""
-        plan = replace(self.plan, data=replace(self.plan.data, dev={}))
+        plan: Any = self.plan
+        plan = replace(plan, data=replace(plan.data, dev={}))
         return Trial(self.name + " (student)" * student_only, digest([self.key, student_only]), plan, student_only)
 
 
@@ -69,6 +74,7 @@ class Planner:
     def __init__(self, design: Design) -> None:
         self._design = design
         self._plans: dict[str, tuple[Plan, str]] = {}
+        self._cases: dict[str, Cases] = {}
         self._open_ontology, self._encoder_version = cache(open_ontology), cache(encoder_version)
 
     def rows(self) -> dict[str, list[Trial]]:
@@ -86,7 +92,9 @@ class Planner:
         """One for each seed."""
         return [self._trial(f"{name}, seed {job.seed}", job) for job in self._design.jobs(changes)]
 
-    def _trial(self, name: str, job: Job) -> Trial:
+    def _trial(self, name: str, job: Job | VerifierJob) -> Trial:
+        if isinstance(job, VerifierJob):
+            return self._verifiers_trial(name, job)
         reading = job.model_dump_json(exclude=_AFTER_READING)  # type: ignore[arg-type]
         if reading not in self._plans:
             self._plans[reading] = self._read(job)
@@ -94,6 +102,14 @@ class Planner:
         encoder = self._encoder_version(job.backbone.model)
         settings = job.portable() | {"compute": job.compute.model_dump(include={"gpu", "mixed_precision"})}
         return Trial(name, digest([FORMAT, stages.FORMAT, settings, content, encoder]), replace(plan, job=job))
+
+    def _verifiers_trial(self, name: str, job: VerifierJob) -> Trial:
+        reading = job.model_dump_json(include={"data", "teacher", "augmentation", "ontology", "word_lists"})
+        plan = VerifierPlan.read(job, self._cases.get(reading))
+        self._cases[reading] = plan.data
+        encoder = plan.encoder_name.revision or self._encoder_version(str(plan.encoder))
+        settings = job.portable() | {"compute": job.compute.gpu, "start": plan.start and plan.start.version}
+        return Trial(name, digest([FORMAT, stages.FORMAT, settings, repr(plan.data), encoder]), plan)
 
     def _read(self, job: Job) -> tuple[Plan, str]:
         store = self._open_ontology(job.ontology)

@@ -11,7 +11,8 @@ import yaml
 from clinsts.errors import ClinstsError
 from clinsts.training.ablation.study import Changes, describe
 from clinsts.training.job import Job
-from clinsts.training.job_file import check_settings, read_values
+from clinsts.training.job_file import read_values
+from clinsts.training.verifier.job import VerifierJob, check_job
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,15 @@ class Variant:
                 if not isinstance(place, dict):
                     raise ClinstsError(f"Cannot set '{key}': in {self.path}, '{section}' is not a section.")
             place[name] = copy.deepcopy(value)
-            if value is None and key in Job.model_fields:  # a stage is switched off by leaving its section out
+            if (
+                value is None and key in Job.model_fields | VerifierJob.model_fields
+            ):  # a stage is switched off by leaving its section out
                 del place[name]
         return Variant(self.path, values, self.changes | changes)
 
-    def job(self) -> Job:
+    def job(self) -> Job | VerifierJob:
         changes = f" with {describe(self.changes)}" if self.changes else ""
-        return check_settings(self.values, Job, self.path, f"{self.path}{changes} is not a valid job")
+        return check_job(self.values, self.path, f"{self.path}{changes} is not a valid job")
 
     def to_yaml(self) -> str:
         """A job file that works from any folder. Variables stay unexpanded, since a URI in one may hold a secret."""

@@ -8,8 +8,7 @@ from clinsts.models.drug_features import DrugReader, ingredients
 from clinsts.training.ablation.design import Design
 from clinsts.training.ablation.trials import Planner
 from clinsts.training.ablation.variants import Variant
-from clinsts.training.job import Job
-from clinsts.training.job_file import read_settings
+from clinsts.training.verifier.job import read_job
 
 ROOT = Path(__file__).parents[3]
 STUDIES = ROOT / "jobs/studies"
@@ -133,7 +132,7 @@ def test_a_written_job_works_from_another_folder_and_keeps_its_variables(tmp_pat
     monkeypatch.setenv("CLINSTS_DATA", "s3://key:secret@bucket")
     variant = Variant.read(ROOT / "jobs/open_data.yaml").changed({"graph.beta": 0.3, "eda": None})
     (tmp_path / "best.yaml").write_text(variant.to_yaml())
-    assert read_settings(tmp_path / "best.yaml", Job) == variant.job()
+    assert read_job(tmp_path / "best.yaml") == variant.job()
     assert variant.job().graph.beta == 0.3 and "secret" not in variant.to_yaml()
 
 

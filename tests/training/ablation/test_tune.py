@@ -15,10 +15,9 @@ from clinsts.cluster.ablate import ablate, list_trials
 from clinsts.training.ablation.design import Design
 from clinsts.training.ablation.measure import measure
 from clinsts.training.ablation.trials import Planner, Records
-from clinsts.training.job import Job
-from clinsts.training.job_file import read_settings
 from clinsts.training.outcome import run_job
 from clinsts.training.plan import Plan
+from clinsts.training.verifier.job import read_job
 
 ONE_AT_A_TIME = {"cpus_per_worker": 3, "mixed_precision": False}  # of the shared Ray's 4, so that one process serves
 LI_ALONE = {"teacher": None, "eda": None, "ensemble": None, "graph": None, "cotraining": None}
@@ -79,7 +78,7 @@ def test_trials_share_the_teacher_and_the_student(study):
 
 def test_a_row_is_what_train_reports_for_that_job(study):
     path, folder, _ = study
-    dev = run_job(Plan.read(read_settings(path.with_name("job.yaml"), Job)), folder / "stages").dev["pairs.dev.tsv"]
+    dev = run_job(Plan.read(read_job(path.with_name("job.yaml"))), folder / "stages").dev["pairs.dev.tsv"]
     found = {(row["row"], row["seed"]): float(row["pearson"]) for row in table(folder / "out/trials.csv")}
     assert found["Co-trained", "0"] == pytest.approx(dev["bundle"]["pearson"], abs=1e-5)
     assert found["Backbone", "0"] == pytest.approx(dev["backbone alone"]["pearson"], abs=1e-5)
@@ -116,7 +115,7 @@ def test_a_search_stops_what_trails_and_writes_the_best_job(write_study, ray_clu
     ]
     assert len(finished(tmp_path / "stages", "student")) == 5
     expected = Design.read(path).jobs({"student.learning_rate": 1e-6})[0]
-    assert read_settings(tmp_path / "out/best.yaml", Job) == expected
+    assert read_job(tmp_path / "out/best.yaml") == expected
     assert [row["row"] for row in table(tmp_path / "out/results.csv")] == ["The job as it is", "The best candidate"]
 
 

@@ -5,13 +5,15 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from clinsts.dedup.meaning.grammar import PUNCTUATION, Grammar, Polarity
-from clinsts.dedup.meaning.spelling import Spelling
+from clinsts.meaning.grammar import PUNCTUATION, Grammar, Polarity
+from clinsts.meaning.spelling import Spelling
 from clinsts.text.spelling import lower_tokens
 from clinsts.text.stems import root_of, stem_of, stems_of
 from clinsts.text.tokens import Phrases, Tokens
 
 _SEPARATORS = frozenset((",", ";", "and", "or", "/"))
+_NEGATING = ("un", "non")
+_SHORTEST_MEDICAL = 6
 
 
 class Weight(IntEnum):
@@ -35,6 +37,10 @@ class Term(NamedTuple):
     """Which item of a list it stands in."""
     is_idle: bool
     """It carries no fact wherever it stands, unlike a loose word such as "around"."""
+    is_medical: bool
+    """It is built as medical terms are, of Greek or Latin parts."""
+    place: int
+    """Among the sentence's words."""
 
 
 @lru_cache(maxsize=100_000)
@@ -88,7 +94,9 @@ class TermReader:
             tense = "" if self._grammar.is_nominal(words, index) else ending or "verb"
             is_auxiliary = word == "been" and "".join(words[index + 1 : index + 2]).endswith(("ing", "ed"))
             is_idle = weight is Weight.LOOSE and ("idle" in listed_as or word == "or" or is_auxiliary)
-            yield Term(word, stems[index], senses[index], weight, polarities[index], tense, is_plural, item, is_idle)
+            is_medical = weight is Weight.FACT and len(word) >= _SHORTEST_MEDICAL and self._has_medical_parts(word)
+            meaning = (stems[index], senses[index], weight, polarities[index])
+            yield Term(word, *meaning, tense, is_plural, item, is_idle, is_medical, index)
 
     def _listings(self, words: Tokens, stems: Tokens) -> list[Tokens]:
         """For each word, the lists that have it, alone or in a phrase."""
@@ -117,6 +125,9 @@ class TermReader:
             len(word) < 4
             or not word.isalpha()
             or root_of(stem_of(word).stem) in self._critical
-            or word.startswith(self._medical_beginnings)
-            or word.endswith(self._medical_endings)
+            or word.startswith(_NEGATING)
+            or self._has_medical_parts(word)
         )
+
+    def _has_medical_parts(self, word: str) -> bool:
+        return word.startswith(self._medical_beginnings) or word.endswith(self._medical_endings)

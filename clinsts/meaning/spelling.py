@@ -12,10 +12,8 @@ from clinsts.text.cues import LATERALITY
 from clinsts.text.spelling import Speller, lower_tokens
 from clinsts.text.tokens import Phrases, Tokens
 
-_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:)\]%?!])|(?<=[(\[]) |(?<=\d) (?=/ \d)|(?<=\d /) ")
 _ABOUT_THE_PRODUCT = re.compile(r"\b(?:brand|branded|generic|daw|substitut|biosimilar)", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\b(?:[A-Z]{3,7}s?|[B-DF-HJ-NP-TV-Zb-df-hj-np-tv-xz][b-df-hj-np-tv-xz]{2,5})\b")
-_SUBJECTS = (("the", "patient"), ("patient",), ("he",), ("she",))
 _ALSO_WORDS = frozenset(("post", "pre", "re", "mid", "over", "under", "extra"))
 _HYPHENATED = re.compile(rf"(?=((?:{'|'.join(sorted(word[1:] for word in _ALSO_WORDS))})-\w+))")
 """Such a word and what its hyphen joins it to, less the first letter, which may be a capital."""
@@ -34,13 +32,15 @@ class Spelling(NamedTuple):
 
 class SpellingReader:
     def __init__(self, lists: dict[str, frozenset[str]], site_folder: Path | None) -> None:
+        spellings = direction_spellings(site_folder)
         directions = {
             # A lone "l" is more often a side than a litre.
             spelling: ("liter" if direction.meaning == "l" else direction.meaning, direction.ambiguous)
-            for spelling, direction in direction_spellings(site_folder).items()
+            for spelling, direction in spellings.items()
             if spelling != "l"
         }
         self.directions = frozenset(meaning for meaning, _ in directions.values())
+        self.units = frozenset(directions[key][0] for key in directions if spellings[key].kind == "unit") | {"mm"}
         self.speller = Speller(
             {key: meaning for key, (meaning, unsure) in directions.items() if not unsure}, site_folder
         )
@@ -96,25 +96,6 @@ def _spell_sides(words: list[str]) -> None:
         is_side = len(after) > 2 or (before in ("the", "on", "than") and not after[:1].isdigit())
         if word in _SIDE_LETTERS and is_side and not is_measure:
             words[index] = LATERALITY[word]
-
-
-def for_the_models(a: Tokens, b: Tokens) -> tuple[str, str]:
-    """Both sentences in standard spelling, since the models know few abbreviations and brands."""
-    bare_a, bare_b = _without_subject(a), _without_subject(b)
-    if (bare_a == a) != (bare_b == b):
-        # A model does not know that "Denies pain" is said of the patient.
-        a, b = bare_a, bare_b
-    return _as_prose(a), _as_prose(b)
-
-
-def _without_subject(words: Tokens) -> Tokens:
-    subject = next((subject for subject in _SUBJECTS if words[: len(subject)] == subject), ())
-    return words[len(subject) :]
-
-
-def _as_prose(words: Tokens) -> str:
-    text = _SPACE_BEFORE_PUNCTUATION.sub("", " ".join("I" if word == "i" else word for word in words))
-    return text[:1].upper() + text[1:] + "."
 
 
 def with_generic_names(sentence: str, mentions: list[Mention]) -> tuple[str, frozenset[tuple[str, str]]]:

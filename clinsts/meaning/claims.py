@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinsts.dedup.lazy import lazy
-from clinsts.dedup.meaning.echoes import echo
-from clinsts.dedup.meaning.grammar import Grammar, Polarity
-from clinsts.dedup.meaning.shorthand import spell_out
-from clinsts.dedup.meaning.spelling import Spelling
-from clinsts.dedup.meaning.terms import Term, TermReader, Weight
-from clinsts.text.stems import stem_of
+from clinsts.meaning.echoes import echo
+from clinsts.meaning.grammar import Grammar, Polarity
+from clinsts.meaning.shorthand import spell_out
+from clinsts.meaning.spelling import Spelling
+from clinsts.meaning.terms import Term, TermReader, Weight
+from clinsts.text.lazy import lazy
+from clinsts.text.stems import stem_of, stems_of
 from clinsts.text.tokens import Tokens
 
 
@@ -30,11 +30,13 @@ class ClaimReader:
         everyday: frozenset[str],
         synonyms: dict[Tokens, list[str]],
         directions: frozenset[str],
+        units: frozenset[str],
     ) -> None:
         self.grammar = Grammar(lists)
         self.terms = TermReader(lists, everyday, synonyms, self.grammar)
         self._lists = lists
-        self._directions = directions
+        self.directions = directions
+        self.units = frozenset(stems_of(units | lists["measure"]))
 
     def read(self, spelling: Spelling) -> "Claim":
         return Claim(spelling, self)
@@ -60,9 +62,9 @@ class ClaimReader:
     def _quantities(self, spelling: Spelling) -> Iterator[str]:
         words = spelling.words
         for index, word in enumerate(words):
-            if spelling.drugs and word in self._directions:
+            if spelling.drugs and word in self.directions:
                 yield word
-            elif word[0].isdigit() and word != "1st":
+            elif _is_number(word):
                 # "to 10 mg" is not "10 mg", nor "in 2 weeks" "for 2 weeks".
                 before, after = words[index - 1] if index else "", words[index + 1 : index + 2]
                 measure = [unit for unit in after if unit in self._lists["measure"]]
@@ -83,7 +85,29 @@ class Claim:
     @lazy
     def numbers(self) -> list[str]:
         """A part of `ordered` that is quick to find."""
-        return [word for word in self.words if word[0].isdigit() and word != "1st"]
+        return [word for word in self.words if _is_number(word)]
+
+    @lazy
+    def units(self) -> list[str]:
+        """For each of `numbers`, the unit after it, or ""."""
+        afters = (
+            stem for word, stem in zip(self.words, [*stems_of(self.words[1:]), ""], strict=False) if _is_number(word)
+        )
+        return [stem if stem in self._reader.units else "" for stem in afters]
+
+    @lazy
+    def drugs(self) -> Tokens:
+        """In the order in which they are first named."""
+        return tuple(dict.fromkeys(self.spelling.drugs))
+
+    @lazy
+    def directions(self) -> frozenset[str]:
+        return self._reader.directions.intersection(self.words if self.drugs else ())
+
+    @lazy
+    def outline(self) -> Tokens:
+        """The stems of all but idle words, sorted. Two sentences with one outline are a copy, not a rewording."""
+        return tuple(sorted(term.stem for term in self.terms if not term.is_idle))
 
     @lazy
     def polarities(self) -> list[Polarity]:
@@ -119,6 +143,16 @@ class Claim:
             return [theirs for theirs in other.terms if theirs.stem == term.stem]
         synonyms = [theirs for theirs in other.terms if not theirs.senses.isdisjoint(term.senses)]
         return [theirs for theirs in synonyms if other.stems[theirs.stem] > self.stems[theirs.stem]]
+
+    def is_contradicted(self, term: Term, other: "Claim") -> bool:
+        """Whether one of the two affirms the very word that the other negates."""
+        theirs = {their.polarity for their in other.terms if their.stem == term.stem}
+        ours = {our.polarity for our in self.terms if our.stem == term.stem} if theirs else set()
+        return ours.isdisjoint(theirs) and ours | theirs == {Polarity.AFFIRMED, Polarity.NEGATED}
+
+
+def _is_number(word: str) -> bool:
+    return word[0].isdigit() and word != "1st"
 
 
 def _is_ratio(words: Tokens, index: int) -> bool:

@@ -1,11 +1,11 @@
-"""Two shapes of edit that tell more than the words which differ: one place changed, or a list reordered."""
+"""Shapes of edit that tell more than the words which differ: one place changed, a swap, or a list reordered."""
 
 from collections.abc import Sequence
 from itertools import groupby, product
 
-from clinsts.dedup.meaning.claims import Claim
-from clinsts.dedup.meaning.grammar import Polarity
-from clinsts.dedup.meaning.terms import Term, Weight
+from clinsts.meaning.claims import Claim
+from clinsts.meaning.grammar import Polarity
+from clinsts.meaning.terms import Term, Weight
 from clinsts.text.stems import stem_of
 from clinsts.text.tokens import Tokens
 
@@ -36,6 +36,21 @@ def changed_in_one_place(a: Claim, b: Claim) -> bool:
 def _lacks_synonym(edited: Sequence[Term], others: Sequence[Term]) -> bool:
     senses = {sense for term in others for sense in term.senses}
     return any(term.senses.isdisjoint(senses) and term.word not in _PREPOSITIONS for term in edited)
+
+
+def has_swap(a: Claim, b: Claim) -> bool:
+    """Whether, among the same words, two changed places around a third. Moving a clause never reverses three."""
+    if sorted(a.plain) != sorted(b.plain):
+        return False
+    places = {word: place for place, word in enumerate(b.plain) if b.plain.count(word) == 1}
+    highest = highest_overtaken = -1
+    for place in (places[word] for word in a.plain if word in places):
+        if place < highest_overtaken:
+            return True
+        if place < highest:
+            highest_overtaken = max(highest_overtaken, place)
+        highest = max(highest, place)
+    return False
 
 
 def is_reordered_list(a: Claim, b: Claim, modifiers: frozenset[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clinsts.dedup.meaning.spelling import Spelling
+from clinsts.meaning.spelling import Spelling
 from clinsts.text.tokens import Tokens
 
 _SKIPPED = frozenset(("of", "and", "the", "to", "in", "on", "with", "for"))

@@ -1,1 +1,0 @@
-"""Whether two sentences say the same, by rules alone."""
