@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from clinsts.dedup.alignment import Match
 from clinsts.dedup.note import Note
-from clinsts.dedup.scenes import antecedent_of, find_scenes, find_sides
+from clinsts.dedup.scenes import antecedent_of, scenes_and_sides
 from clinsts.text.outline import TOP
 
 _SEVERAL = re.compile(r"\b(?:both|all|these|those|them|above)\b")
@@ -18,8 +18,8 @@ class Context:
     def __init__(self, note: Note, matches: dict[int, Match], repeats: Collection[int]) -> None:
         self._note, self._matches, self._repeats = note, matches, repeats
         notes = {note, *(matches[unit].note for unit in repeats)}
-        self._scenes = {one: find_scenes(one) for one in notes}
-        self._sides = {one: find_sides(one) for one in notes}
+        self._scenes = {one: scenes_and_sides(one)[0] for one in notes}
+        self._sides = {one: scenes_and_sides(one)[1] for one in notes}
         self._first_change: dict[int, int] = {}
         for index, unit in enumerate(note.units):
             if index not in repeats:

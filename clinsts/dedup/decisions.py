@@ -66,9 +66,11 @@ class Decisions:
             if unit not in kept and context.follows_change(unit):
                 kept[unit] = Reason.AFTER_CHANGE
         self._keep_context(context)
+        settled = len(kept)
         self._keep_before_changes()
         self._keep_whole_lists()
-        self._keep_context(context)
+        if len(kept) > settled:
+            self._keep_context(context)
         self._keep_under_headings()
 
     def _own_reason(self, index: int, protects: bool) -> Reason | None:

@@ -94,4 +94,7 @@ _RULES: list[tuple[Reason | None, Callable[[_Repeat], bool]]] = [
 def protection_of(unit: int, setting: Setting) -> Reason | None:
     wording = setting.note.wordings[unit]
     repeat = _Repeat(unit, wording, wording.cues, setting.above(unit), setting)
-    return next((reason for reason, holds in _RULES if holds(repeat)), None)
+    for reason, holds in _RULES:
+        if holds(repeat):
+            return reason
+    return None

@@ -1,9 +1,12 @@
 """What an earlier unit says of a later one that is not under it: its subject, scene or side."""
 
+from weakref import WeakKeyDictionary
+
 from clinsts.dedup.note import Note
 from clinsts.text.outline import TOP
 
 _LONGEST_STUDY_NAME, _STUDY_WITHIN = 80, 12
+_KNOWN: WeakKeyDictionary[Note, tuple[list[int], list[str]]] = WeakKeyDictionary()
 
 
 def antecedent_of(note: Note, index: int) -> int:
@@ -23,22 +26,30 @@ def antecedent_of(note: Note, index: int) -> int:
     return index - 1 if leans else TOP
 
 
-def find_scenes(note: Note) -> list[int]:
+def scenes_and_sides(note: Note) -> tuple[list[int], list[str]]:
+    """Worked out once for a note, which is asked again as the base of the next."""
+    if note not in _KNOWN:
+        _KNOWN[note] = _find_scenes(note), _find_sides(note)
+    return _KNOWN[note]
+
+
+def _find_scenes(note: Note) -> list[int]:
     """For each unit, the earlier one that says of whom, what or when it speaks, or TOP."""
     scenes: list[int] = []
     scene = record = study = TOP
+    study_within = _STUDY_WITHIN if any(unit.role == "report" for unit in note.units) else 0
     for index, (unit, wording) in enumerate(zip(note.units, note.wordings, strict=True)):
         if not unit.runs_on:
             scene = TOP
         if unit.after_blank or (unit.is_heading and not unit.is_label):
             record = TOP
-        if note.is_field(index) and note.vocabulary.opens_record(note.names[index - 1]):
+        if unit.heading == index - 1 and note.is_field(index) and note.vocabulary.opens_record(note.names[index - 1]):
             record, scenes[-1] = index, TOP
         if index + 1 < len(note.units) and note.units[index + 1].runs_on and wording.sets_scene:
             scene = index
         nearest = study if unit.role == "report" else max(scene, record)
         scenes.append(TOP if nearest == index else nearest)
-        if index < _STUDY_WITHIN and len(wording.key) <= _LONGEST_STUDY_NAME and _names_study(note, index):
+        if index < study_within and len(wording.key) <= _LONGEST_STUDY_NAME and _names_study(note, index):
             study = index
     return scenes
 
@@ -51,7 +62,7 @@ def _names_study(note: Note, index: int) -> bool:
     return bool(vocabulary.study.search(f"{note.wordings[heading].key} {line}" if note.is_field(index) else line))
 
 
-def find_sides(note: Note) -> list[str]:
+def _find_sides(note: Note) -> list[str]:
     """For each unit, the side last named before it: by a heading above, or by a line since the last heading."""
     sides, of_heading, of_line = [], "", ""
     for unit, wording in zip(note.units, note.wordings, strict=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 Tokens = tuple[str, ...]
 
@@ -94,8 +94,8 @@ class Phrases:
         """The start, end and replacement of every phrase, overlapping ones too."""
         found = []
         count = len(tokens)
-        for start, node in enumerate(map(self._first.get, tokens)):
-            end = start
+        for start in compress(range(count), map(self._first.__contains__, tokens)):
+            end, node = start, self._first.get(tokens[start])
             while node:
                 end += 1
                 if node.replacement is not None:

@@ -50,6 +50,7 @@ class Vocabulary:
         self.relatives = lists["relative"]
         self._note_words = lists["note title"]
         self._list_words = {"medications": lists["medications heading"], "roster": lists["roster heading"]}
+        self._sign_offs = lists["sign off"]
         self._sign_off = any_phrase(lists["sign off"])
         self._draft = any_phrase(lists["draft"])
         self._retractions = lists["retraction"]
@@ -72,7 +73,8 @@ class Vocabulary:
         return any(map(unwrapped.__contains__, self._retractions))
 
     def section(self, heading: str) -> Section | None:
-        return self._sections.get(" ".join(heading.lower().strip("#*_=~-[]: \t\r\n").split()))
+        name = heading.strip("#*_=~-[]: \t\r\n")
+        return self._sections.get(" ".join(name.lower().split())) if len(name) <= _OPENING else None
 
     def role(self, heading: str) -> str:
         """A known section's role, or that of the list which a heading names, or ""."""
@@ -91,7 +93,8 @@ class Vocabulary:
 
     def signs_off(self, opening: str) -> bool:
         """Whether a paragraph is a signature or an attestation, which belongs to no section."""
-        return bool(self._sign_off.search(opening.lower()))
+        opening = opening.lower()
+        return any(map(opening.__contains__, self._sign_offs)) and bool(self._sign_off.search(opening))
 
 
 @cache
