@@ -32,6 +32,13 @@ RTF += r"{\f3 Segoe UI Symbol;}}%s}"
         ("<input type=checkbox checked>Smoker <input type=checkbox>Diabetes", "[x] Smoker [ ] Diabetes"),
         ("<html><body>Note.</body></html><html><body><p>Addendum.</p></body></html>", "Note.\nAddendum."),
         ("<pre>a\n  b</pre><!-- c --><script>d</script>", "a\n  b"),
+        (
+            """25 <span style='font-family:Symbol'>m<i style="font-family:x">g</i> \xb3</span> a <font face=symbol>b""",
+            "25 µg ≥ a β",
+        ),
+        ("<span style='mso-symbol-font-family:Symbol'>mg</span>", "mg"),
+        ("Smoker: <select><option>Yes<option selected>No</select>", "Smoker: [ ] Yes [x] No"),
+        ('<h:div xmlns:h="http://www.w3.org/1999/xhtml"><h:p>a</h:p><h:p>b</h:p></h:div>', "a\nb"),
         ("<div>" * 400 + "deep", "deep"),
         ("", ""),
     ],

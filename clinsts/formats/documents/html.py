@@ -9,7 +9,7 @@ from inscriptis.model.config import ParserConfig
 from inscriptis.model.html_element import HtmlElement
 from lxml import etree, html
 
-from clinsts.formats.documents.marks import BETWEEN_CELLS, RAISED, STRUCK, scan_error
+from clinsts.formats.documents.marks import BETWEEN_CELLS, GLYPHS, RAISED, STRUCK, scan_error
 
 _BLOCKS = (
     *("p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "dl", "dt", "dd", "hr", "blockquote", "address", "center"),
@@ -19,9 +19,13 @@ _CONFIG = ParserConfig(css=CSS_PROFILES["strict"] | {tag: HtmlElement(display=Di
 # XHTML may close any element at once. An HTML parser would take <title/> to hold the rest of the note.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][a-z0-9]*)(\s[^<>]*)?/>", re.IGNORECASE)
 _STRUCK_STYLE = re.compile(r"text-decoration[^;}]*line-through", re.IGNORECASE)
+_FONT = re.compile(r"""(?<![\w-])font-family\s*:\s*["']?([^;,"']*)""", re.IGNORECASE)
+_XHTML_PREFIX = re.compile(r"""xmlns:(\w+)\s*=\s*["']http://www\.w3\.org/1999/xhtml""")
 
 
 def html_to_text(markup: str) -> str:
+    if prefix := _XHTML_PREFIX.search(markup):
+        markup = re.sub(rf"(</?){prefix[1]}:", r"\1", markup)
     markup = _SELF_CLOSED.sub(r"<\1\2></\1>", re.sub(r"<!\[CDATA\[(.*?)]]>", _escaped, markup, flags=re.DOTALL))
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     # The parser drops what follows the end of the first document, such as an addendum.
@@ -29,6 +33,7 @@ def html_to_text(markup: str) -> str:
     root = etree.fromstring(markup.encode(), parser)
     if root is None:
         return ""
+    _spell_out_symbols(root)
     _spell_out_looks(root)
     for row in reversed(list(root.iter("tr"))):
         _flatten(row)
@@ -46,6 +51,18 @@ def _escaped(section: re.Match[str]) -> str:
 
 def _render(element: html.HtmlElement) -> str:
     return Inscriptis(element, _CONFIG).get_text()
+
+
+def _spell_out_symbols(root: html.HtmlElement) -> None:
+    fonts: dict[html.HtmlElement | None, str] = {None: ""}
+    for element in root.iter():
+        styles = _FONT.findall(element.get("style", ""))
+        outer = fonts[element.getparent()]
+        font = fonts[element] = (styles[-1] if styles else element.get("face", "")).strip().title() or outer
+        if font in GLYPHS and element.text:
+            element.text = element.text.translate(GLYPHS[font])
+        if outer in GLYPHS and element.tail:
+            element.tail = element.tail.translate(GLYPHS[outer])
 
 
 def _spell_out_looks(root: html.HtmlElement) -> None:
@@ -68,6 +85,8 @@ def _spell_out_looks(root: html.HtmlElement) -> None:
             element.text = "[x] " if "checked" in element.attrib else "[ ] "
         elif element.tag == "input" and element.get("type", "text").lower() in ("text", "number", "date"):
             element.text = element.get("value")
+        elif element.tag == "option":
+            _wrap(element, "[x] " if "selected" in element.attrib else "[ ] ", " ")
         elif element.tag == "ol" and element.get("start", "").isdecimal() and len(element):
             element[0].set("value", element[0].get("value", element.get("start")))
 

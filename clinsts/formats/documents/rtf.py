@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from striprtf import striprtf
 
-from clinsts.formats.documents.marks import BETWEEN_CELLS, RAISED, STRUCK, scan_error
+from clinsts.formats.documents.marks import BETWEEN_CELLS, GLYPHS, RAISED, STRUCK, scan_error
 from clinsts.formats.tables import UnusableRecord
 
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?\d+)? ?|\\'[0-9a-fA-F]{2}|\\.|[{}]|[^\\{}]+", re.DOTALL)
@@ -14,11 +14,6 @@ _SYMBOL_FONT = re.compile(r"\\f(\d+)(?:\\[a-z]+\d*|\{[^{}]*\}|\s)*+(Symbol|Wingd
 # Word may write such a sign as a field that shows nothing.
 _SYMBOL_FIELD = re.compile(r'\{\\\*\\fldinst[^{}]*?(?:\{[^{}]*?)?SYMBOL (\d{2,3}) \\\\f "(Symbol|Wingdings)"')
 _PRIVATE_USE = 0xF000  # and as \u, it adds this to the byte
-# These fonts draw other signs for the same bytes: "mg" with its m in Symbol is micrograms.
-_GLYPHS = {
-    "Symbol": str.maketrans("abgdkmlD\xa3\xb3\xb4\xb7\xb9\xbb\xac\xad\xae\xaf", "αβγδκµλΔ≤≥×•≠≈←↑→↓"),
-    "Wingdings": str.maketrans("lnoqx\xa7\xa8\xd8\xe0\xe1\xe2\xfb\xfc\xfd\xfe", "•▪☐☐☒▪☐•→↑↓✗✓☒☑"),
-}
 _LOOKS = {
     "strike": "struck",
     "striked": "struck",
@@ -122,11 +117,11 @@ def _respelt(piece: str, word: str | None, look: _Look, fonts: dict[str, str]) -
     if look.font not in fonts:
         return piece
     if word == "u" and 0 <= (byte := int(piece[2:].strip() or 0) % 0x10000 - _PRIVATE_USE) < 256:
-        return f"\\u{ord(chr(byte).translate(_GLYPHS[fonts[look.font]]))} "
+        return f"\\u{ord(chr(byte).translate(GLYPHS[fonts[look.font]]))} "
     if piece.startswith("\\'"):
         return _glyph(int(piece[2:], 16), fonts[look.font])
-    return piece if piece.startswith("\\") else piece.translate(_GLYPHS[fonts[look.font]])
+    return piece if piece.startswith("\\") else piece.translate(GLYPHS[fonts[look.font]])
 
 
 def _glyph(byte: int, font: str) -> str:
-    return re.sub(r"[\\{}]", r"\\\g<0>", chr(byte).translate(_GLYPHS[font]))
+    return re.sub(r"[\\{}]", r"\\\g<0>", chr(byte).translate(GLYPHS[font]))

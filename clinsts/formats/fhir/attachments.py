@@ -11,9 +11,10 @@ from clinsts.formats.fhir import resources
 from clinsts.formats.jsonlines import Record
 from clinsts.formats.tables import UnusableRecord
 
-_FORMS = {
+_XML = ("application/xml", "text/xml")  # read only if it is XHTML
+_FORMS = {  # the plainest first
     **dict.fromkeys(("text/plain", "text/markdown"), Form.PLAIN),
-    **dict.fromkeys(("text/html", "application/xhtml+xml", "text/xhtml", "application/xhtml"), Form.HTML),
+    **dict.fromkeys(("text/html", "application/xhtml+xml", "text/xhtml", "application/xhtml", *_XML), Form.HTML),
     **dict.fromkeys(("text/rtf", "application/rtf", "application/x-rtf", "text/richtext"), Form.RTF),
     **dict.fromkeys(("application/pdf", "application/x-pdf"), Form.PDF),
 }
@@ -28,15 +29,13 @@ def note_text(resource: Record, resolve: Resolve) -> str:
     """Attachments of different types are forms of one note. Those of one type that differ are its pages."""
     forms = defaultdict(list)
     for attachment in resources.attachments(resource):
-        forms[_FORMS.get(_media_type(attachment), Form.PLAIN if _media_type(attachment) in _UNSTATED else None)].append(
-            attachment
-        )
+        forms[_media_type(attachment) or "text/plain"].append(attachment)
     if not forms:
         raise UnusableRecord("it has no content[].attachment. Export the resource with its content")
     problems = []
-    for form in (form for form in Form if form in forms):
+    for kind in (kind for kind in (*_FORMS, *_UNSTATED) if kind in forms):
         try:
-            pages = dict.fromkeys(_read(attachment, resource, resolve) for attachment in forms[form])
+            pages = dict.fromkeys(_read(attachment, resource, resolve) for attachment in forms[kind])
         except UnusableRecord as error:
             problems.append(error)
             continue
@@ -45,8 +44,8 @@ def note_text(resource: Record, resolve: Resolve) -> str:
             return text
     if problems:
         raise problems[0]
-    if None in forms:
-        raise _unread(", ".join(sorted({_media_type(attachment)[:80] for attachment in forms[None]})))
+    if unread := sorted(kind[:80] for kind in forms if kind not in (*_FORMS, *_UNSTATED)):
+        raise _unread(", ".join(unread))
     return ""
 
 
@@ -61,16 +60,22 @@ def _read(attachment: Record, resource: Record, resolve: Resolve) -> str:
             "Give the export's whole folder, with its attachments"
         )
     stated = [attachment] if isinstance(found, bytes) else [found, attachment]
-    if not isinstance(found, bytes) and "data" not in found and (found.get("size") or "_data" in found):
+    if not isinstance(found, bytes) and "data" not in found and _had_data(found):
         raise UnusableRecord("its attachment's data was left out. Export the resource with its content")
     content = found if isinstance(found, bytes) else _decode(found.get("data") or "")
     media_type = next((kind for kind in map(_media_type, stated) if kind not in _UNSTATED), None)
-    if media_type and media_type not in _FORMS:
+    if media_type and (media_type not in _FORMS or (media_type in _XML and not _HTML_START.match(content))):
         raise _unread(media_type[:80])
     form = _FORMS[media_type] if media_type else Form.HTML if _HTML_START.match(content) else Form.PLAIN
     charsets = (re.search(r"charset ?= ?[\"']?([\w.:-]{1,40})", str(each.get("contentType")), re.I) for each in stated)
     charset = next((match[1] for match in charsets if match), None)
     return to_text(content, form, charset, "State the right charset in contentType")
+
+
+def _had_data(attachment: Record) -> bool:
+    """FHIR has no empty strings, so an empty note of plain text has no data. No other form is ever empty."""
+    is_plain = _FORMS.get(_media_type(attachment), Form.PLAIN) == Form.PLAIN
+    return bool(attachment.get("size")) or "_data" in attachment or not is_plain
 
 
 def _embedded(url: str, resource: Record) -> Record | bytes | None:

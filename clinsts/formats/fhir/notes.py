@@ -1,5 +1,6 @@
 """One note from all that the exports hold under its id: the latest version, unless it was deleted."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -32,6 +33,7 @@ from clinsts.storage.location import Location
 from clinsts.storage.markers import Stage
 
 DELETED = "deleted"
+_BINARY = re.compile(rb'"resourceType"\s*:\s*"Binary"')
 
 
 class _Version(NamedTuple):
@@ -167,8 +169,9 @@ class ExportTable:
         if not offers:
             file = self.shuffle.attachment_file(files[note.file], url)
             content = file.read() if file else None
-            is_binary = content and b'"resourceType"' in content[:200] and b'"Binary"' in content[:200]
-            return parse_object(content.decode(errors="replace")) if content and is_binary else content
+            return (
+                parse_object(content.decode("utf-8-sig", "replace")) if content and _BINARY.search(content) else content
+            )
         folder = files[note.file].folder.path
         ranks = [(link.file == note.file, files[link.file].folder.path == folder, link.time) for link, _ in offers]
         best = [binary for (_, binary), rank in zip(offers, ranks, strict=True) if rank == max(ranks)]
