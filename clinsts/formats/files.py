@@ -147,6 +147,11 @@ class Folder:
             if entry.is_file
         ]
 
+    def folders(self) -> list["Folder"]:
+        return [
+            self / name for name in sorted(e.base_name for e in _children(self.filesystem, self.path) if _is_folder(e))
+        ]
+
     def named_file(self, name: str, within: "Folder") -> InputFile | None:
         """The file that a row or a resource names. The input's content never leads a read out of `within`."""
         name = name.replace("\\", "/")

@@ -34,7 +34,7 @@ def is_document(file: InputFile, encoding: str) -> bool:
 
 
 def read_items(file: InputFile, encoding: str) -> Iterator[str]:
-    """Each as a line of JSON. An entry comes as a Bundle of its own, and any other object whole."""
+    """Each as a line of JSON. An entry comes as a Bundle of its own, with the fields that stand before the entries."""
     count = 0
     with file.open_text(encoding) as text:
         events = ijson.basic_parse(_Utf8(text, file.name), multiple_values=True, buf_size=_BLOCK)
@@ -75,7 +75,7 @@ def _entries(first: _Event, events: Iterator[_Event]) -> Iterator[Any]:
         if key == "entry" and event[0] == "start_array" and rest.get("resourceType", "Bundle") == "Bundle":
             for entry in _array(events):
                 has_entries = True
-                yield {"resourceType": "Bundle", "entry": [entry]}
+                yield rest | {"resourceType": "Bundle", "entry": [entry]}
         else:
             rest[key] = _value(event, events)
     if not has_entries:

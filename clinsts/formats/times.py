@@ -32,6 +32,7 @@ _RESPELLINGS = [
     (re.compile(r"^(\d\d?)([A-Za-z]{3})(\d{4}|\d\d)(?::|$)"), r"\1 \2 \3 "),  # SAS: 01MAR2024:10:30:00
     (re.compile(r"(?<=\d)[ T-](\d\d?)\.(\d\d)\.(\d\d)\b"), r" \1:\2:\3"),  # Oracle: 01-MAR-24 10.30.00
     (re.compile(r"(?<=\d)[ T](\d\d?)\.(\d\d)(?![\d.])"), r" \1:\2"),
+    (re.compile(r"(?<=\d:59):60(\.\d+)?"), ":59.999999"),  # a leap second, which FHIR allows
     (re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)"), ""),  # dateutil takes GMT+2 to be west of Greenwich
     (re.compile(r" \([A-Za-z ]+\)$"), ""),  # JavaScript: GMT+0100 (Central European Standard Time)
 ]

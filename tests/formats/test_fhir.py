@@ -34,6 +34,8 @@ HTML, RTF = attachment("<p>html</p>", "text/html"), attachment(r"{\rtf1 rtf}", "
         (document({"url": "data:text/plain;base64,YQ=="}), "text", "a"),
         (document(context={"period": {"start": "2020-01-02"}}), "note_time", datetime(2020, 1, 2)),
         (document(period={"start": "2020-02"}), "note_time", datetime(2020, 2, 1)),
+        (document(context={"period": {"start": "0001-01-01T00:00:00Z"}}), "note_time", datetime(2024, 3, 1, 15)),
+        (document(date="2016-12-31T23:59:60Z"), "note_time", datetime(2016, 12, 31, 23, 59, 59, 999999)),
         (document(date="2020"), "note_time", datetime(2020, 1, 1)),
         (report(issued="2024-05-05T00:00:00Z", effectiveDateTime="2024-05-01"), "note_time", datetime(2024, 5, 1)),
         (report(code={"text": "Chest CT"}), "note_type", "Chest CT"),
@@ -223,6 +225,8 @@ def test_a_folder_that_smart_fetch_keeps(pattern, by_id, save, tmp_path):
         save(f"{folder}/error/OperationOutcome.001.ndjson", lines({"resourceType": "OperationOutcome"}))
     save("002.second/deleted/Bundle.DocumentReference.ndjson.gz", lines(deletion("gone"), deletion("back")))
     assert by_id(tmp_path / pattern) == {"kept": "a", "edited": "new", "back": "again"}
+    save("004.only-deletions/deleted/Bundle.DocumentReference.ndjson.gz", lines(deletion("kept")))
+    assert by_id(tmp_path / pattern) == {"edited": "new", "back": "again"}
 
 
 def test_notes_of_two_patients_in_unmarked_folders_are_not_taken_for_versions(read, save, tmp_path):
@@ -230,6 +234,36 @@ def test_notes_of_two_patients_in_unmarked_folders_are_not_taken_for_versions(re
     save("b/notes.ndjson", lines(note("1", "b", "2024-02-01T00:00:00Z", subject={"reference": "Patient/q"})))
     with pytest.raises(ClinstsError, match=r"of different patients.*log\.ndjson"):
         read(tmp_path)
+
+
+def test_a_note_that_was_written_again_after_its_deletion(by_id, save, tmp_path):
+    save("notes.ndjson", lines(note("before", "a", "2024-01-01T00:00:00Z"), note("after", "b", "2024-03-01T00:00:00Z")))
+    when = {"meta": {"lastUpdated": "2024-02-01T00:00:00Z"}}
+    save("deleted/Bundle.ndjson", lines(when | deletion("before"), when | deletion("after")))
+    assert by_id(tmp_path) == {"after": "b"}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_link_of_a_search_tells_its_server(indent, read, save, tmp_path):
+    urls = {
+        "1": "a.example/FHIR/DocumentReference?patient=p",
+        "2": "a.example/FHIR?page=2",
+        "3": "b.example/Patient/p/$all",
+    }
+    for id, url in urls.items():
+        found = {"link": [{"relation": "self", "url": f"https://{url}"}], **bundle(note(id, "a"))}
+        save(f"{id}.json", json.dumps(found, indent=indent))
+    assert read(tmp_path).notes["patient_id"].to_pylist() == [*["a.example/FHIR/Patient/p"] * 2, "b.example/Patient/p"]
+
+
+def test_a_report_whose_correction_has_no_document_is_no_source(read, save):
+    resources = lines(report(), report(status="corrected", presentedForm=None))
+    assert read(save("a.ndjson", resources)).notes[IN_ERROR].to_pylist() == [True]
+
+
+def test_a_binary_in_a_file_of_its_own_with_its_keys_in_any_order(by_id, save):
+    save("attachments/b", json.dumps(binary("b", "text " * 99), sort_keys=True))
+    assert by_id(save("a.ndjson", lines(document({"url": "attachments/b"})))) == {"007": "text " * 99}
 
 
 def test_a_deletion_counts_only_on_its_own_server(by_id, save, tmp_path):

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _DELETED = "deleted"
 _KICKOFF = re.compile(r"(.*?)(?:/Patient|/Group/[^/]+)?/(?:\$|%24)export")
+_NUMBERED = re.compile(r"/(\d{3})\.[^/]*$")
 _LOG_EVENTS = 10_000
 
 
@@ -64,6 +65,8 @@ def open_export(files: list[InputFile], root: Folder, encoding: str) -> Export |
         return None
     placed = {file.path: (file, _folder_of(file)) for file in files}
     folders = {folder.path: folder for _, folder in placed.values()}
+    if any(_NUMBERED.search(path) and path != root.path for path in folders):  # a later one may only delete
+        folders = {folder.path: folder for folder in root.folders() if _NUMBERED.search(folder.path)} | folders
     for folder in folders.values():
         for file in (folder / _DELETED).files():
             if file.suffix in JSON_SUFFIXES:
@@ -100,5 +103,5 @@ def _origin(folder: Folder) -> Origin:
                 if kickoff := _KICKOFF.match(text(detail, "exportUrl") or text(detail, "request") or ""):
                     server = server_name(kickoff[1])
                 time = seconds(text(detail, "transactionTime")) or time
-    number = re.search(r"/(\d{3})\.[^/]*$", folder.path)
+    number = _NUMBERED.search(folder.path)
     return Origin(server, int(number[1]) if number else 0, time)

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from clinsts.formats.fhir import resources
 from clinsts.formats.fhir.export import Export, ExportFile, seconds
-from clinsts.formats.fhir.resources import BINARY, DOCUMENT, REPORT, Reference, get, parse_reference, text
+from clinsts.formats.fhir.resources import BINARY, BUNDLE, DOCUMENT, REPORT, Reference, get, parse_reference, text
 from clinsts.formats.files import InputFile
 from clinsts.formats.jsonlines import Record, find_value, parse_object, read_lines
 from clinsts.formats.tables import CHUNK_ROWS, UnusableRecord, batched, to_json
@@ -25,6 +25,7 @@ from clinsts.storage.buckets import Buckets
 from clinsts.storage.location import Location
 
 CONTENT, DELETION, REPLACEMENT = "content", "deletion", "replacement"
+_REVISED = ("entered-in-error", "cancelled", "amended", "corrected")
 _BATCH_BYTES = 4 << 20
 
 
@@ -144,11 +145,14 @@ class Shuffle:
         except UnusableRecord as error:
             yield Note(find_value(line, "id") or f"{number}:{row}", number, row, None, None, line, str(error))
             return
+        bundle = record if record["resourceType"] == BUNDLE else {}
+        origin = source.origin.server or resources.searched_server(bundle)
+        time = source.origin.time or seconds(text(bundle, "meta", "lastUpdated") or text(bundle, "timestamp"))
         for entry in resources.entries(record):
             resource, full_url = _resource(entry), text(entry, "fullUrl")
             address = parse_reference(full_url or "")
-            server = address.server or source.origin.server
-            yield from _offers(entry, Link("", "", True, number, server, source.origin.time))
+            server = address.server or origin
+            yield from _offers(entry, Link("", "", True, number, server, time))
             if resources.is_note(resource):
                 patient = resources.subject(resource) or Reference(None, "")
                 findings.servers.update(filter(None, [patient.server or server]))
@@ -213,12 +217,8 @@ def _offers(entry: Record, blank: Link) -> Iterator[Link]:
     elif kind == DOCUMENT:
         for target in resources.replaced_targets(resource):
             yield offer(REPLACEMENT, target, note=note_id(resource, full_url) or "")
-    elif (
-        kind == REPORT
-        and not resources.is_note(resource)
-        and resource.get("status") in ("entered-in-error", "cancelled")
-    ):
-        yield offer(REPLACEMENT, own)  # a report that is withdrawn may lose its document
+    elif kind == REPORT and not resources.is_note(resource) and resource.get("status") in _REVISED:
+        yield offer(REPLACEMENT, own)  # its later version may have no document
 
 
 def _table(kind: Any, rows: Iterable[Any]) -> pa.Table:

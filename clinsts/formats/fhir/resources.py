@@ -18,6 +18,8 @@ _TEXT_COLUMNS = (
 SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXT_COLUMNS), ("replaced", pa.bool_())])
 
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/?#]*)(?:/_history/([^/?#]+))?/?(?:\?.*)?")
+_SEARCH = re.compile(rf"(.*?)(?:/(?:Patient|Encounter|{DOCUMENT}|{REPORT})\b|\?)")
+_REAL_TIME = re.compile(r"(?!1900-01-01)(19|2\d)\d\d")  # some servers write 0001-01-01 or 1900-01-01 for none
 
 
 class Reference(NamedTuple):
@@ -36,6 +38,13 @@ def server_name(base_url: str) -> str | None:
     """What the spellings of one server's address share, without credentials."""
     match = re.fullmatch(r"https?://(?:[^/]*@)?([^/]+?)(?::80|:443)?(/.*)?", base_url, re.IGNORECASE)
     return match[1].lower() + (match[2] or "").rstrip("/") if match else None
+
+
+def searched_server(bundle: Record) -> str | None:
+    """The one that a Bundle of search results came from."""
+    urls = (text(link, "url") for link in items(bundle.get("link")) if link.get("relation") == "self")
+    search = _SEARCH.match(next(urls, None) or "")
+    return server_name(search[1]) if search else None
 
 
 def entries(resource: Record) -> Iterator[Record]:
@@ -88,11 +97,12 @@ def describe(resource: Record) -> Record:
     indexed = text(resource, "date") or text(resource, "issued")
     periods = (get(resource, "context", "period"), resource.get("period"), resource.get("effectivePeriod"))
     service = [text(period, end) for period in periods for end in ("start", "end")]
-    times = (text(resource, "effectiveDateTime"), *service, indexed, text(attachments(resource), "creation"))
+    stated = (text(resource, "effectiveDateTime"), *service, indexed, text(attachments(resource), "creation"))
+    times = sorted(filter(None, stated), key=lambda time: not _REAL_TIME.match(time))
     encounter = get(resource, "context", "encounter") or resource.get("encounter") or resource.get("context")
     author = resource.get("author") or resource.get("resultsInterpreter") or resource.get("performer")
     return {
-        "note_time": _whole_date(next(filter(None, times), None)),
+        "note_time": _whole_date(next(iter(times), None)),
         "indexed_time": _whole_date(indexed),
         "status": resource.get("status"),
         "doc_status": resource.get("docStatus"),
