@@ -12,9 +12,10 @@ from clinsts.formats.options import DateOrder, NoteOptions
 from clinsts.formats.tables import where
 from clinsts.formats.times import Times, is_temporal, read_time, read_times, time_texts
 
-# The day that Excel, Access, SQL Server, .NET, SAS and Unix give to a time of day that has none.
+# The day that pandas, MUMPS, Excel, Access, SQL Server, SAS, Unix and .NET give to a time of day that has none.
 _NO_DAY = re.compile(
-    r"(1899-12-3[01]|1900-01-0[01]|19[67]0-01-01|0001-01-01|(12\D3[01]|3[01]\D12)\D1899|0?[01]\D0?[01]\D19[067]0)[ T]+"
+    r"(0 days|1840-12-31|1899-12-3[01]|1900-01-0[01]|19(04|60|70)-01-01|0001-01-01"
+    r"|(12\D3[01]|3[01]\D12)\D1899|0?[01]\D0?[01]\D19[067]0)[ T]+"
 )
 _CLOCK = re.compile(r"\d\d?([:.h]\d\d.*| ?[ap]\.?m\.?)|\d{1,6}", re.IGNORECASE)
 _DATE_START = re.compile(r"\d\d?\.\d\d?\.(\d{4}|\d\d \d)")
@@ -37,6 +38,16 @@ def read_note_times(times: pa.ChunkedArray, dates: pa.ChunkedArray | None, optio
             problems = {rows[index]: problem for index, problem in found.problems.items()}
     dayless = "the time has the date that stands for none (1899 or 1900). Name the column of dates with --date-column"
     return Times(values, dict.fromkeys(where(pc.less(values, _FIRST_REAL_DAY)), dayless) | problems)
+
+
+def may_hold_times(column: pa.ChunkedArray) -> bool:
+    """Not if no value could be one, as when "time" is the minutes that a visit took. A bare hour could."""
+    cells = set(filter(None, _texts(column)))
+    return not cells or any(re.search(r"\d[:/-]\d|^([01]?\d|2[0-3])$", cell) or _time_of_day(cell) for cell in cells)
+
+
+def has_times_of_day(column: pa.ChunkedArray) -> bool:
+    return any(":" in cell and _time_of_day(cell) for cell in filter(None, _texts(column)))
 
 
 def _texts(column: pa.ChunkedArray) -> list[str | None]:

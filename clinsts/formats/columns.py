@@ -26,9 +26,10 @@ _NOTE_FIELDS = [("note_id", pa.string()), ("patient_id", pa.string()), ("note_ti
 _BOOKKEEPING_FIELDS = [(FILE, pa.string()), (ROW, pa.int64()), (IN_ERROR, pa.bool_())]
 _TIMES = (
     *("note_time", "charttime", "note_datetime", "chartdate", "note_date"),
-    *("date_of_servic_dttm", "date_of_service", "service_date", "contact_date"),
+    *("date_of_servic_dttm", "date_of_service", "service_date", "contact_date", "date"),
 )
-_DATES, _CLOCKS = ("notedate", "chartdate", "contactdate", "date"), ("time", "timeofday")
+_DATES = ("notedate", "chartdate", "dateofservice", "servicedate", "contactdate", "date")
+_CLOCKS = ("time", "timeofday")
 _FILES = ("file", "file_name", "file_path", "path", "note_file", "text_file", "note_path", "text_path")
 _TYPES = (
     *("note_type", "ip_note_type_c_name", "note_type_c_name", "note_type_noadd_c_name", "ip_note_type"),
@@ -39,19 +40,6 @@ _AUTHORS = (
     *("author", "author_id", "author_user_id", "current_author_id", "author_prov_id", "author_name", "note_author"),
     *("author_user_id_name", "current_author_id_name", "cgid", "provider_id"),
 )
-# Values in lower case, with only their letters and digits. "superseded" is not among them: Synthea gives it to
-# every note but a patient's last.
-_YES = ("1", "true", "t", "yes", "y")
-_NOT_IN_FORCE = (
-    *("enteredinerror", "inerror", "error", "erroneous", "cancelled", "canceled", "deleted", "retracted", "withdrawn"),
-    *("void", "voided", "replaced", "deprecated", "draft", "preliminary", "prelim", "registered", "partial"),
-    *("incomplete", "inprogress", "unsigned", "pended"),
-)
-_ERROR_MARKS = {
-    **dict.fromkeys(("iserror", "enteredinerror", "isdeleted", "deleted", "deletedyn", "unsignedyn", "replaced"), _YES),
-    **dict.fromkeys(("status", "docstatus", "documentstatus", "reportstatus"), _NOT_IN_FORCE),
-    **dict.fromkeys(("notestatus", "notestatusname", "notestatuscname"), _NOT_IN_FORCE),
-}
 
 
 class _Role(NamedTuple):
@@ -68,9 +56,8 @@ class NoteColumns:
     patient_id: int | None
     times: tuple[int, ...]  # the time, and perhaps the date that it may lack
     text: int
-    error_marks: dict[int, tuple[str, ...]]  # the values that mean "not in force"
     carried: dict[str, int]  # by a key that is the same in every table, however it spells the name
-    other_texts: tuple[int, ...] = ()  # under the text's other names, for rows whose text is null
+    other_texts: tuple[int, ...] = ()  # under the text's other names, for rows with none
     strangers: tuple[int, ...] = ()  # text under keys that only rows with no text have
 
 
@@ -108,7 +95,6 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
     if is_nested(table.schema.field(text)):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
     times = () if time is None else _time_and_date(table, time, options)
-    marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}
     text_keys = set(map(name_key, roles[3].names))
     other_texts = tuple(
         i for i, key in enumerate(keys) if key in text_keys and i != text and not is_nested(table.schema.field(i))
@@ -119,7 +105,7 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
         if i not in found:
             seen[key] += 1
             carried[f"{key} {seen[key]}"] = i
-    return NoteColumns(note_id, patient_id, times, text, marks, carried, other_texts)
+    return NoteColumns(note_id, patient_id, times, text, carried, other_texts)
 
 
 def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.Schema, tuple[str, ...]]:
@@ -154,6 +140,10 @@ def type_and_author_columns(names: Sequence[str], options: NoteOptions) -> tuple
     )
 
 
+def is_date(key: str) -> bool:
+    return "date" in key and "time" not in key and "dttm" not in key
+
+
 def _roles(options: NoteOptions) -> list[_Role]:
     def role(meaning: str, flag: str, chosen: str | None, *usual: str) -> _Role:
         return _Role(meaning, flag, (chosen,) if chosen else usual)
@@ -178,16 +168,13 @@ def _time_and_date(table: RawTable, found: int, options: NoteOptions) -> tuple[i
     def first(*wanted: str) -> list[int]:
         return [keys.index(key) for key in wanted if key in keys and keys.index(key) != found][:1]
 
-    def is_date(key: str) -> bool:
-        return "date" in key and "time" not in key and "dttm" not in key
-
     if options.date_column:
         date = _require(table, _Role("date", "--date-column", (options.date_column,)))
         if options.time_column or not (date == found or is_date(keys[found])):
             return tuple(dict.fromkeys((found, date)))
         found = date
     if options.date_column or is_date(keys[found]):
-        return *first("time".join(keys[found].rsplit("date", 1)), *_CLOCKS), found
+        return *first(*(word.join(keys[found].rsplit("date", 1)) for word in ("time", "tm")), *_CLOCKS), found
     return found, *first(re.sub("(date)?time|dttm", "date", keys[found]), *_DATES)
 
 

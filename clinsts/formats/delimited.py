@@ -16,13 +16,25 @@ import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.files import InputFile
-from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, GUESSED_HEADER, BadRow, Chunk, batched, name_key, to_json
+from clinsts.formats.tables import (
+    CHUNK_BYTES,
+    CHUNK_ROWS,
+    GUESSED_HEADER,
+    MISSING_WORDS,
+    BadRow,
+    Chunk,
+    batched,
+    name_key,
+    to_json,
+)
 
 SEPARATORS = "\t,;|"
 MAX_CELL_CHARACTERS = 64_000_000
 HEADER_SEARCH_LINES = 50
 _LONGEST_NAME = 64
 _ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)|\d+ rows selected\.")  # as psql, sqlcmd and SQL*Plus end
+_DATE_OR_TIME = re.compile(r"\d{6}|(19|2\d)\d\d|\d:\d\d|\d[./ -]\w+[./ -]\d")
+_DIGIT = re.compile(r"\d")
 _SAMPLE_LINES = 1000
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -109,13 +121,19 @@ class DelimitedTable:
 
     def _goes_on(self, run: list[_Record], record: _Record) -> bool:
         """Text in the first or last cell leaves one piece that looks like a whole row, but holds a cut note."""
-        width, time, cells = len(self.header), self.places.time, record.cells
+        width, cells = len(self.header), record.cells
         if self.places.text == width - 1:
-            is_prose = len(cells) < width or (
-                time is not None and " " in cells[0].strip() and re.fullmatch(r"\D*[a-z]{3}\D*", cells[time])
-            )
-            return bool(is_prose) and not self._ends_in_quotes(run[0])
+            is_prose = len(cells) < width or self._is_no_row(cells, run[0].cells)
+            return is_prose and not self._ends_in_quotes(run[0])
         return self.places.text == 0 and len(run[-1].cells) < width and not record.written.lstrip().startswith('"')
+
+    def _is_no_row(self, cells: list[str], before: list[str]) -> bool:
+        """Text may have separators enough for a row, as a list or a table has. It has no date, and starts otherwise."""
+        first, time = cells[0].strip(), self.places.time
+        starts_otherwise = " " in first or (not _DIGIT.search(first) and _DIGIT.search(before[0]))
+        if time is None or not starts_otherwise:
+            return False
+        return cells[time].strip().lower() not in MISSING_WORDS and not _DATE_OR_TIME.search(cells[time])
 
     def _ends_in_quotes(self, record: _Record) -> bool:
         return self.dialect.quoted and record.written.rstrip().endswith('"' + record.cells[-1].replace('"', '""') + '"')

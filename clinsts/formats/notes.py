@@ -9,7 +9,8 @@ from itertools import islice
 import pyarrow as pa
 
 from clinsts.formats import times
-from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns, common_schema, find_note_columns
+from clinsts.formats.clocks import has_times_of_day, may_hold_times
+from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns, common_schema, find_note_columns, is_date
 from clinsts.formats.fhir import resources
 from clinsts.formats.fhir.export import Export
 from clinsts.formats.inputs import Input, open_input
@@ -70,7 +71,8 @@ def open_notes(
     options = options or NoteOptions()
     opened = open_input(input, options, charts, spool)
     fingerprint = hashlib.sha256(repr([*map(str, (*astuple(options), charts)), *opened.versions]).encode())
-    tables = list(opened.tables)
+    tables = [(table, _without_false_clock(table, columns)) for table, columns in opened.tables]
+    _warn_of_unused_clock(tables, options)
     if tables:
         options = _settle_times(tables, options)
     if opened.export:
@@ -84,6 +86,30 @@ def open_notes(
         *(opened.name, parts, export, find_joining(parts, options), schema, options),
         *(fingerprint.hexdigest(), size, opened.files, opened.access),
     )
+
+
+def _without_false_clock(table: RawTable, columns: NoteColumns) -> NoteColumns:
+    """A column that was put with the dates for its name alone must hold times."""
+    if len(columns.times) > 1 and columns.times[0] in columns.carried.values():
+        for chunk in islice(table.chunks(_SAMPLE_ROWS), 1):
+            if not may_hold_times(chunk.table.column(columns.times[0])):
+                return replace(columns, times=columns.times[1:])
+    return columns
+
+
+def _warn_of_unused_clock(tables: _Tables, options: NoteOptions) -> None:
+    """Whether a column such as appt_time is the note's time cannot be told."""
+    for table, columns in tables[:1]:
+        names = table.schema.names
+        if len(columns.times) == 1 and not options.time_column and is_date(name_key(names[columns.times[0]])):
+            for chunk in islice(table.chunks(_SAMPLE_ROWS), 1):
+                for i in (i for i in columns.carried.values() if name_key(names[i]).endswith(("time", "tm", "hour"))):
+                    if has_times_of_day(chunk.table.column(i)):
+                        log.warning(
+                            "Notes are ordered by their date alone. If %s is their time of day, pass --date-column "
+                            "and --time-column.",
+                            names[i],
+                        )
 
 
 def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:

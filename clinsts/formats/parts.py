@@ -13,6 +13,7 @@ from clinsts.formats.clocks import read_note_times
 from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns
 from clinsts.formats.ids import id_texts, may_be_anyone, read_ids
 from clinsts.formats.options import NoteOptions
+from clinsts.formats.standing import not_in_force
 from clinsts.formats.tables import BadRow, Chunk, RawTable, as_text, to_json, where
 from clinsts.formats.times import TIME_TYPE
 
@@ -98,7 +99,7 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
         for key, kind in zip(part.carried, part.schema.types[4:], strict=False)
     ]
     files = pa.repeat(part.table.name, len(table)) if chunk.files is None else pa.array(chunk.files, pa.string())
-    in_error = pc.or_(_in_error(table, columns), may_be_anyone(patient_ids))
+    in_error = pc.or_(not_in_force(table), may_be_anyone(patient_ids))
     notes = [note_ids, patient_ids, times, texts, *carried, files, pa.array(chunk.rows, pa.int64()), in_error]
     problems = text_problems | time_problems | patient_problems | id_problems | dict(chunk.problems)
     return pa.table(notes, schema=part.schema), problems
@@ -123,9 +124,12 @@ def _read_time(
 
 def _read_text(table: pa.Table, columns: NoteColumns) -> tuple[pa.ChunkedArray, dict[int, str]]:
     texts, names = as_text(table.column(columns.text)), table.schema.names
+    for position in columns.other_texts:
+        texts = pc.if_else(
+            pc.equal(texts, "").fill_null(True), pc.coalesce(as_text(table.column(position)), texts), texts
+        )
     if not texts.null_count:
         return texts, {}
-    texts = pc.coalesce(texts, *(as_text(table.column(position)) for position in columns.other_texts))
     problems = {
         index: f"it has no {names[columns.text]}, and its text may be in {names[position]}. Use one key for all notes"
         for position in columns.strangers
@@ -138,13 +142,3 @@ def _carry(table: pa.Table, position: int | None, kind: pa.DataType) -> pa.Array
     if position is None:
         return pa.nulls(len(table), kind)
     return as_text(table.column(position)) if kind == pa.string() else table.column(position).cast(kind)
-
-
-def _in_error(table: pa.Table, columns: NoteColumns) -> pa.Array | pa.ChunkedArray:
-    marked = pa.repeat(False, len(table))
-    for position, marks in columns.error_marks.items():
-        cells = id_texts(table.column(position))
-        distinct = cells.unique()
-        words = pc.replace_substring_regex(pc.utf8_lower(distinct), "[^a-z0-9]", "")
-        marked = pc.or_(marked, pc.is_in(cells, distinct.filter(pc.is_in(words, pa.array(marks)))))
-    return marked

@@ -196,7 +196,21 @@ def test_json_keys_and_types_may_change_on_the_last_line(read, save):
         ("2,NULL,2024-03-01,secret", "patient id (patient_id) is missing"),
         *(
             (f"2,{word},2024-03-01,secret", "patient id (patient_id) is missing")
-            for word in ("nan", "None", "null", "#N/A", "<NA>", ".", "\\N", "(null)", "#REF!")
+            for word in (
+                "nan",
+                "None",
+                "null",
+                "#N/A",
+                "<NA>",
+                ".",
+                "\\N",
+                "(null)",
+                "#REF!",
+                "<nil>",
+                "-nan",
+                "n.a.",
+                "''",
+            )
         ),
         ("2,p,1899-12-30 18:00,secret", "--date-column"),
         ("2,p,18:00,secret", "--date-column"),
@@ -229,6 +243,8 @@ def test_a_bad_row_is_named_or_set_aside_whole(line, reason, read, save):
     [
         ("note_id|patient_id|note_time|text", "2|p|2024-03-01|Cough.\n\nPlan: rest.\nNo warfarin."),
         ("note_id,patient_id,note_time,text", "2,p,2024-03-01,Cough.\nPlan: rest, fluids, tylenol, recheck"),
+        ("note_id,patient_id,note_time,text", "2,p,2024-03-01,Takes:\naspirin, atenolol, 5 mg, statin, warfarin"),
+        ("note_id|patient_id|note_time|text", "2|p|2024-03-01|Labs:\nNa|140|K|4.1"),
         ("text|note_id|patient_id|note_time", "Cough.\nNo warfarin.|2|p|2024-03-01"),
     ],
 )
@@ -247,7 +263,7 @@ def test_text_under_another_key_is_read_or_refused(by_id, save):
         usual = {"patient_id": 1, "note_time": "2024-03-01"}
         return save("a.jsonl", "\n".join(json.dumps({"note_id": i, **usual, **row}) for i, row in enumerate(rows)))
 
-    assert by_id(file(note_text="b")) == {"0": "a", "1": "", "2": "b"}
+    assert by_id(file(note_text="b")) == by_id(file(text="", note_text="b")) == {"0": "a", "1": "", "2": "b"}
     with pytest.raises(ClinstsError, match="row 3: it has no text, and its text may be in body"):
         by_id(file(body="Has a cough."))
 
@@ -258,7 +274,12 @@ def test_text_under_another_key_is_read_or_refused(by_id, save):
         ("status", ["Entered in Error", "ENTERED_IN_ERROR", "Draft", "Cancelled"], ["Final", "superseded", None]),
         ("NOTE_STATUS_C_NAME", ["Deleted", "Incomplete", "Unsigned"], ["Signed", "Addendum"]),
         ("ISERROR", ["1", "1.0", "Y"], ["0", "0.0", "10", ""]),
-        ("patient_id", ["NA", "Unknown"], ["NA1"]),
+        ("result_status_cd", ["Marked in error", "Unauth", "Not signed", "Pending"], ["Auth (Verified)", "Appended"]),
+        ("is_retracted", ["true"], ["false"]),
+        ("deleted_flag", ["Y"], ["N"]),
+        ("DELETE_INSTANT_DTTM", ["2024-03-01 10:00"], ["NULL", "", None]),
+        ("smoking_status", [], ["Unverified"]),
+        ("patient_id", ["NA", "Unknown", "-1"], ["NA1", "0", "-10"]),
     ],
 )
 def test_notes_that_must_not_be_a_source(column, marks, others, read):

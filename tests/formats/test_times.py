@@ -114,6 +114,7 @@ def dated(**columns):
         *("09:30", "9:30:00 AM", "0930", "093000", 930, "9.30", "09h30", time(9, 30), timedelta(hours=9.5)),
         *("1899-12-30 09:30:00", "1900-01-01T09:30:00.000", datetime(1899, 12, 30, 9, 30), datetime(1970, 1, 1, 9, 30)),
         *("12/30/1899 9:30 AM", "1/0/1900 9:30", "2024-03-25 09:30", "14:30Z"),
+        *("0 days 09:30:00", "1904-01-01 09:30", "1840-12-31 09:30"),
     ],
 )
 @pytest.mark.parametrize("day", ["3/25/2024", date(2024, 3, 25), "2024-03-25 00:00:00.000"])
@@ -126,6 +127,9 @@ def test_a_date_and_a_time_of_day_in_two_columns(day, clock, read):
     ("names", "options"),
     [
         (("note_date", "time"), {}),
+        (("date", "time"), {}),
+        (("service_date", "note_time"), {}),
+        (("note_date", "note_tm"), {}),
         (("CONTACT_DATE", "CONTACT_TIME"), {}),
         (("svc_date", "svc_time"), {"time_column": "svc_date"}),
         (("svc_date", "svc_time"), {"time_column": "svc_time"}),
@@ -136,6 +140,16 @@ def test_a_date_and_a_time_of_day_in_two_columns(day, clock, read):
 def test_which_columns_go_together(names, options, read):
     notes = read(dated(**dict(zip(names, ("2024-03-25", "18:00"), strict=True))), **options).notes
     assert notes["note_time"].to_pylist() == [datetime(2024, 3, 25, 18)]
+
+
+@pytest.mark.parametrize("spent", ["45", "30 min", "evening"])
+def test_a_column_named_time_that_holds_none(spent, read):
+    assert read(dated(note_date="2024-03-25", time=spent)).notes["note_time"].to_pylist() == [datetime(2024, 3, 25)]
+
+
+def test_a_time_of_day_that_is_not_used_is_pointed_out(read, caplog):
+    read(dated(note_date="2024-03-25", entry_time="18:00", storetime="2024-03-26 10:00", wait_time="130"))
+    assert "If entry_time is their time of day" in caplog.text and len(caplog.records) == 1
 
 
 @pytest.mark.parametrize(
