@@ -1,7 +1,6 @@
 """One note from the rows that share its id: its latest version, with that version's lines in order."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,7 +15,7 @@ from clinsts.formats.ids import id_texts
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.order import natural_order
 from clinsts.formats.parts import NoteBatch, NotePart, set_aside
-from clinsts.formats.tables import UnusableRecord, describe_columns, name_key
+from clinsts.formats.tables import MISSING_WORDS, UnusableRecord, describe_columns, name_key
 from clinsts.formats.times import read_times, time_texts
 
 EARLIER_VERSIONS = "earlier_versions"
@@ -25,6 +24,9 @@ REPEATED_ID_ADVICE = (
     "if they are its parts, --line-column. Otherwise give each note an id of its own"
 )
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_RELEASE = re.compile(r"\d\d?\.[1-9]\d*")  # as in 1.9 and 1.10
+_LINES = ("line", "linenum", "linenumber", "linenbr", "lineno", "noteline")
+_CONTACTS = ("contactdatereal", "notecsnid")  # in Clarity, each version of a note is a contact
 _SAMPLE_ROWS = 200
 
 
@@ -35,6 +37,7 @@ class Joining:
     line: str | None
     version: str | None
     options: NoteOptions
+    is_guess: bool  # neither a flag nor Clarity's names say that `line` numbers the rows of a note
 
 
 class _Row(NamedTuple):
@@ -47,19 +50,22 @@ class _Row(NamedTuple):
     line: str
     version: str | None
     version_time: Any
+    contact: tuple[Any, ...]  # what differs between versions, if no column is named for that
 
 
 def find_joining(parts: Sequence[NotePart], options: NoteOptions) -> Joining | None:
     """Clarity's LINE needs no flag, unless it holds something other than numbers."""
     line = version = None
+    is_guess = False
     for part in parts:
         if options.version_column:
             version = _common_name(part, options.version_column, "--version-column")
         if options.line_column:
             line = _common_name(part, options.line_column, "--line-column")
-        elif options.line_column is None and line is None and _has_line_numbers(part):
-            line = _common_name(part, "line", "--line-column")
-    return Joining(line, version, options) if line or version else None
+        elif options.line_column is None and line is None and (key := _line_numbers(part)):
+            line = _common_name(part, key, "--line-column")
+            is_guess = part.table.schema.names[part.columns.text] != "NOTE_TEXT" and line != "LINE"
+    return Joining(line, version, options, is_guess) if line or version else None
 
 
 def join_rows(rows: pa.Table, damaged: Mapping[str, str], joining: Joining) -> NoteBatch:
@@ -67,9 +73,12 @@ def join_rows(rows: pa.Table, damaged: Mapping[str, str], joining: Joining) -> N
 
     A note is set aside whole if any row of it is in doubt: the rest would be a fragment, or a stale version.
     """
-    by_note = defaultdict(list)
+    by_note: dict[str, list[_Row]] = {}
     for note_id, row in zip(rows["note_id"].to_pylist(), _read_rows(rows, joining), strict=True):
-        by_note[note_id].append(row)
+        by_note.setdefault(note_id, []).append(row)
+    # A column "line" may be the line of therapy. A bucket has whole notes, so it shows whether any has several lines.
+    if joining.is_guess and all(len({row.line for row in own}) == 1 for own in by_note.values()):
+        by_note = {note_id: [row._replace(line="") for row in own] for note_id, own in by_note.items()}
     problems: dict[int, str] = {}
     notes, earlier = [], 0
     for note_id, own in by_note.items():
@@ -101,20 +110,40 @@ def _common_name(part: NotePart, chosen: str, flag: str) -> str:
     raise ClinstsError(f"{part.table.name} has no other column {chosen}. {describe_columns(schema)} Correct {flag}.")
 
 
-def _has_line_numbers(part: NotePart) -> bool:
-    if (position := part.columns.carried.get("line 1")) is None:
-        return False
-    columns = (chunk.table.column(position) for chunk in islice(part.table.chunks(_SAMPLE_ROWS), 1))
-    cells = [cell for column in columns for cell in id_texts(column).to_pylist() if cell]
-    return 2 * sum(map(str.isdecimal, cells)) > len(cells)
+def _line_numbers(part: NotePart) -> str | None:
+    """The key of the column that seems to hold them."""
+    for key in (key for key in _LINES if f"{key} 1" in part.columns.carried):
+        for chunk in islice(part.table.chunks(_SAMPLE_ROWS), 1):
+            cells = list(filter(None, _lines(chunk.table.column(part.columns.carried[f"{key} 1"]))))
+            if 2 * sum(map(str.isdecimal, cells)) > len(cells):
+                return key
+    return None
+
+
+def _lines(column: pa.ChunkedArray) -> list[str]:
+    """An outer join gives a note with no text the line NULL."""
+    return ["" if cell.lower() in MISSING_WORDS else cell for cell in id_texts(column).to_pylist()]
 
 
 def _read_rows(rows: pa.Table, joining: Joining) -> list[_Row]:
     nothing = pa.chunked_array([pa.nulls(len(rows), pa.string())])
     lines, versions = (rows[name] if name else nothing for name in (joining.line, joining.version))
     times = read_times(versions, joining.options.date_order, joining.options.time_zone).values.cast(pa.int64())
-    columns = (*rows.select([FILE, ROW, "patient_id", "text", IN_ERROR]).columns, id_texts(lines), time_texts(versions))
-    return list(map(_Row, range(len(rows)), *(column.to_pylist() for column in (*columns, times))))
+    names = [name for name in rows.column_names if name_key(name) in _CONTACTS]
+    contact = [nothing] if joining.version else [rows["note_time"].cast(pa.int64()), *(rows[name] for name in names)]
+    values = (column.to_pylist() for column in rows.select([FILE, ROW, "patient_id", "text", IN_ERROR]).columns)
+    contacts = zip(*(column.to_pylist() for column in contact), strict=True)
+    return list(
+        map(
+            _Row,
+            range(len(rows)),
+            *values,
+            _lines(lines),
+            time_texts(versions).to_pylist(),
+            times.to_pylist(),
+            contacts,
+        )
+    )
 
 
 def _latest(rows: list[_Row], joining: Joining) -> list[_Row]:
@@ -125,6 +154,12 @@ def _latest(rows: list[_Row], joining: Joining) -> list[_Row]:
         return rows
     if all(map(_NUMBER.fullmatch, versions)):
         keys = [Decimal(version.replace(",", ".")) for version in versions]
+        as_number, as_label = versions[keys.index(max(keys))], max(versions, key=natural_order)
+        if as_number != as_label and all(map(_RELEASE.fullmatch, (as_number, as_label))):
+            raise UnusableRecord(
+                f"{joining.version} {as_number} is the later as a number, and {as_label} as a label. Use whole numbers, "
+                "or labels such as v1.10"
+            )
     elif all(row.version_time is not None for row in rows):
         keys = [row.version_time for row in rows]
     elif len({re.sub(r"\d+(\.\d+)*", "#", version) for version in versions}) == 1 and _is_label(versions[0]):
@@ -146,7 +181,7 @@ def _in_order(rows: list[_Row], joining: Joining) -> list[_Row]:
     by_line: dict[str, _Row] = {}
     for row in rows:
         first = by_line.setdefault(row.line.lstrip("0") or row.line[:1], row)
-        if (first.text, first.patient_id) == (row.text, row.patient_id):
+        if (first.text, first.patient_id, first.contact) == (row.text, row.patient_id, row.contact):
             continue
         places = f"{first.file}, row {first.row} and {row.file}, row {row.row}"
         if joining.version:
@@ -154,7 +189,7 @@ def _in_order(rows: list[_Row], joining: Joining) -> list[_Row]:
                 f"{places} differ, but have the same {joining.version}. Pass a --version-column that tells"
             )
         # Not a bad row, because setting it aside is no remedy that a user would want.
-        problem = f"{places} are both its {joining.line} {row.line}. {REPEATED_ID_ADVICE.split(';')[0]}"
+        problem = f"{places} are both its {joining.line} {row.line or 1}. {REPEATED_ID_ADVICE.split(';')[0]}"
         if not joining.options.skip_bad_rows:
             raise ClinstsError(f"A note's id is repeated: {problem}, such as Clarity's CONTACT_DATE_REAL.")
         raise UnusableRecord(problem)

@@ -65,10 +65,28 @@ def test_a_note_is_never_kept_as_a_fragment(last, reason, read, save):
 
 def test_a_line_column_that_means_something_else(by_id):
     assert (
-        by_id(table(line=["cardiology"], text=["a"]))
-        == by_id(table(line=[2], text=["a"]), line_column="")
+        by_id(table(LINE=["cardiology"], text=["a"]))
+        == by_id(table(LINE=[2], text=["a"]), line_column="")
         == {"n": "a"}
     )
+    assert by_id(table(note_id=["m", "n"], line=[2, 3], text=["a", "b"])) == {"m": "a", "n": "b"}
+
+
+def test_a_lone_second_line_is_a_fragment_where_lines_are_certain(by_id):
+    others = table(note_id=["m", "m", "n"], line_num=[2, 1, 2], text=["b", "a", "tail"])
+    assert by_id(others, skip_bad_rows=True) == {"m": "ab"}
+    assert by_id(table(LINE=[2], text=["tail"]), skip_bad_rows=True) == {}
+
+
+def test_a_note_with_no_lines(by_id, save):
+    assert by_id(save("a.csv", f"{HEADER}1,Z,2024-03-01,NULL,\n2,Z,2024-03-01,1,a\n")) == {"1": "", "2": "a"}
+
+
+def test_versions_that_start_alike_are_not_joined(by_id):
+    rows = table(CONTACT_DATE_REAL=[66000, 66000, 66000.01], LINE=[1, 2, 1], text=["same", " stale", "same"])
+    with pytest.raises(ClinstsError, match="--version-column"):
+        by_id(rows)
+    assert by_id(rows, version_column="CONTACT_DATE_REAL") == {"n": "same"}
 
 
 @pytest.mark.parametrize(
@@ -76,6 +94,8 @@ def test_a_line_column_that_means_something_else(by_id):
     [
         ["10", "9"],
         [65001.0, 65000.01],
+        [65000.1, 65000.09],
+        ["1.2", "1.1"],
         ["v10", "v9"],
         ["2024-03-01T11:00Z", "2024-03-01T12:00+02:00"],
         ["1/2/2024 1:00 PM", "12/25/2023 9:00 AM"],
@@ -99,7 +119,14 @@ def test_the_lines_are_those_of_the_latest_version(by_id):
 
 
 @pytest.mark.parametrize(
-    "columns", [{"v": [1, 1]}, {"v": [1, None]}, {"v": ["draft", "final"]}, {"v": [1, 2], "patient_id": ["p", None]}]
+    "columns",
+    [
+        {"v": [1, 1]},
+        {"v": ["1.9", "1.10"]},
+        {"v": [1, None]},
+        {"v": ["draft", "final"]},
+        {"v": [1, 2], "patient_id": ["p", None]},
+    ],
 )
 def test_a_stale_version_never_stands_in_for_one_in_doubt(columns, read):
     notes, bad_rows = read(table(**columns, text=["a", "b"]), version_column="v", skip_bad_rows=True)
