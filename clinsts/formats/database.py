@@ -15,14 +15,16 @@ from clinsts.formats.tables import table_of_values
 if TYPE_CHECKING:
     from sqlalchemy import URL
 
-_DATABASE_URL = re.compile(r"(\w+\+\w+|sqlite|postgres(ql)?|mysql|mariadb|mssql|oracle|jdbc:\w+)://", re.IGNORECASE)
+_DATABASE_URL = re.compile(r"(\w+\+\w+|sqlite|postgres(ql)?|mysql|mariadb|mssql|oracle):/|jdbc:", re.IGNORECASE)
+_PASSWORD_SETTING = re.compile(r"(^|[\s;&])(password|pwd)\s*=", re.IGNORECASE)  # as libpq, ODBC and JDBC write it
 _SECRET_KEY = re.compile("pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
 _WROTE = "25006"  # the SQLSTATE of a write in a read-only transaction
 _READ_ONLY = {"sqlite": "PRAGMA query_only = ON", "postgresql": "SET TRANSACTION READ ONLY"}
 
 
 def is_database_url(input: object) -> bool:
-    return isinstance(input, str) and bool(_DATABASE_URL.match(input))
+    """Or what was meant as one. Taken for a path, it would be quoted with its password."""
+    return isinstance(input, str) and bool(_DATABASE_URL.match(input) or _PASSWORD_SETTING.search(input))
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Database:
             url = make_url(re.sub(r"^postgres://", "postgresql://", input if isinstance(input, str) else ""))
             if url.get_backend_name() != "sqlite" and "@" in f"{url.host}{url.database}{''.join(url.query)}":
                 raise ValueError  # the rest of a password was taken for the host
+            if _PASSWORD_SETTING.search(f"{url.username} {url.host} {url.database}"):
+                raise ValueError
         except (exc.ArgumentError, ValueError):
             raise ClinstsError(
                 "With --query, INPUT is a database's URL, such as sqlite:///notes.db or postgresql://user@host/name. "

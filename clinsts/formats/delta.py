@@ -1,6 +1,7 @@
 """Delta tables. Their folders also hold the files of earlier versions, so only the log says which rows are there."""
 
 import json
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from clinsts.formats.columnar import ParquetTable, open_parquet
 from clinsts.formats.files import PARQUET_SUFFIXES, Folder, InputFile, Listing
 from clinsts.formats.tables import CHUNK_ROWS, Chunk
 from clinsts.storage.location import Location
+
+log = logging.getLogger(__name__)
 
 _LOG = "_delta_log"
 _KNOWN_FEATURES = {
@@ -105,8 +108,20 @@ def _table_of(folder: Folder, known: dict[str, Folder | None]) -> Folder | None:
             if folder.path.strip("/") and Location(folder.filesystem, (folder / _LOG).path).exists():
                 known[folder.path] = folder
             elif folder.path.strip("/"):
+                _warn_of_other_log(folder)
                 known[folder.path] = _table_of(folder.parent, known)
     return known[folder.path]
+
+
+def _warn_of_other_log(folder: Folder) -> None:
+    is_hudi = folder.file(".hoodie/hoodie.properties")
+    metadata = (folder.parent / "metadata").files() if folder.path.endswith("/data") else []
+    if is_hudi or any(file.path.endswith(".metadata.json") for file in metadata):
+        log.warning(
+            "The folder %s belongs to a Hudi or Iceberg table, whose log is not read, so deleted notes may come back. "
+            "Export the table as Parquet.",
+            folder.path.rpartition("/")[2],
+        )
 
 
 def _read_log(root: Folder, listed: dict[str, InputFile], is_whole: bool) -> tuple[int, list[DeltaFile]]:

@@ -108,7 +108,13 @@ def _pandas_tables(frame: Any) -> Iterator[pa.Table]:
     for start in range(0, max(len(frame), 1), STREAM_ROWS):
         rows = frame.iloc[start : start + STREAM_ROWS]
         rows = rows.reset_index(index) if index else rows
-        columns = [_pandas_column(str(name), column) for name, column in rows.items()]
+        try:
+            columns = [_pandas_column(str(name), column) for name, column in rows.items()]
+        except UnicodeError:
+            raise ClinstsError(
+                f"In {IN_MEMORY}, rows {start + 1} to {start + len(rows)}, some text is not UTF-8 or has half of a "
+                "character. Read it again with its right encoding."
+            ) from None
         yield pa.table([table[0] for table in columns], schema=pa.schema(table.field(0) for table in columns))
 
 

@@ -91,3 +91,13 @@ def test_a_table_that_was_copied_in_part_is_refused(read, tmp_path):
         read(tmp_path / "a")
     with pytest.raises(ClinstsError, match="_delta_log cannot be read"):
         read(tmp_path / "b")
+
+
+@pytest.mark.parametrize("mark", ["data/.hoodie/hoodie.properties", "metadata/v1.metadata.json", "metadata/a.json"])
+def test_a_table_with_another_kind_of_log_gets_a_warning(mark, read, save, tmp_path, caplog):
+    save(mark, "{}")
+    (tmp_path / "data/year=2024").mkdir(parents=True)
+    notes = pa.table({"note_id": [1], "patient_id": [1], "note_time": ["2024-03-01"], "text": ["a"]})
+    pq.write_table(notes, tmp_path / "data/year=2024/a.parquet")
+    read(tmp_path / "data")
+    assert ("deleted notes may come back" in caplog.text) == (mark != "metadata/a.json")

@@ -67,3 +67,9 @@ def test_what_is_no_frame_and_a_stream_that_fails(read):
     with pytest.raises(ClinstsError, match="stream of rows failed") as error:
         read(failing)
     assert "text of note" not in str(error.value)
+
+
+@pytest.mark.parametrize("text", ["cut \ud83d", b"caf\xe9"])
+def test_pandas_text_that_is_not_unicode(text, read):
+    with pytest.raises(ClinstsError, match="not UTF-8"):
+        read(TABLE[:2].to_pandas().assign(text=pd.Series([1, text], dtype=object)))

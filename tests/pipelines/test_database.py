@@ -153,6 +153,9 @@ def test_a_column_of_sqlite_may_change_its_type(sqlite, tmp_path):
             "not UTF-8",
         ),
         (lambda url: "sqlite:///nowhere.db", ALL, "does not exist"),
+        (lambda url: url.replace("://", ":/"), None, "is a database"),
+        (lambda url: "host=127.0.0.1 password=cough", None, "is a database"),
+        (lambda url: f"{url};password=cough", ALL, "INPUT is a database's URL"),
         (lambda url: "notes.csv", ALL, "INPUT is a database's URL"),
     ],
 )
