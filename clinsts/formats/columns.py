@@ -63,8 +63,15 @@ class NoteColumns:
 
 def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
     keys = set(map(name_key, names))
-    *ids_and_time, text = (not keys.isdisjoint(map(name_key, role.names)) for role in _roles(options))
-    return sum(ids_and_time) + (text or not keys.isdisjoint(map(name_key, _file_role(options).names)))
+    return sum(not keys.isdisjoint(map(name_key, role.names)) for role in _roles(options)[:3]) + has_text(
+        names, options
+    )
+
+
+def has_text(names: Sequence[str], options: NoteOptions) -> bool:
+    """In a column, or in the files that one names."""
+    wanted = (*_roles(options)[3].names, *_file_role(options).names)
+    return not set(map(name_key, names)).isdisjoint(map(name_key, wanted))
 
 
 def find_file_column(table: RawTable, options: NoteOptions) -> int | None:

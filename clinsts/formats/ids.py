@@ -10,7 +10,8 @@ from clinsts.formats.tables import as_text, where
 # What databases, pandas, R, SAS and spreadsheets write for no value. Taken as an id, it would merge patients.
 _MISSING = (
     r"(?i)^(|null|nil|none|(-|np\.)?nan|nat|n/a|n\.a\.?|pd\.na|undefined|missing|\\n|[.?'\x22-]+|-?1\.#(qnan|ind)"
-    r"|[<(\[](nan?|n/a|null|nil|none|blank|empty|missing)[>)\]]|#(n/a( n/a)?|na|(null|ref|value|num|div/0)!|name\?|#+))$"
+    r"|[<(\[](nan?|n/a|null|nil|none|blank|empty|missing)[>)\]]"
+    r"|#(n/a( n/a)?|na|(null|ref|value|num|div/0)!|name\?|#+))$"
 )
 _DOUBTFUL = r"(?i)^(na|unk|unknown|-[1-3])$"  # warehouses give an unknown patient a negative key
 _ROUNDED_NUMBER = r"^(\d([.,]\d+[Ee]|E)\+\d\d|\d{17,}[.,]0+)$"  # but not 1e+05, which R writes only when it is exact

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.columnar import open_parquet
-from clinsts.formats.columns import NoteColumns, count_note_columns, find_file_column, find_note_columns
+from clinsts.formats.columns import NoteColumns, count_note_columns, find_file_column, find_note_columns, has_text
 from clinsts.formats.database import Database, is_database_url
 from clinsts.formats.delimited import DelimitedTable, Places, open_delimited
 from clinsts.formats.delta import DeltaFile, separate_delta
@@ -143,8 +143,8 @@ def _open_file(file: InputFile, options: NoteOptions, charts: bool) -> Sequence[
 
 
 def _without_stray_workbooks(tables: list[RawTable], export: Export | None, options: NoteOptions) -> list[RawTable]:
-    """A data dictionary is often kept beside the notes."""
-    stray = [t for t in tables if isinstance(t, SheetTable) and count_note_columns(t.schema.names, options) == 0]
+    """A data dictionary or a list of patients is often kept beside the notes."""
+    stray = [t for t in tables if isinstance(t, SheetTable) and not has_text(t.schema.names, options)]
     if len(stray) == len(tables) and not export:
         return tables
     for table in stray:

@@ -157,8 +157,8 @@ def _latest(rows: list[_Row], joining: Joining) -> list[_Row]:
         as_number, as_label = versions[keys.index(max(keys))], max(versions, key=natural_order)
         if as_number != as_label and all(map(_RELEASE.fullmatch, (as_number, as_label))):
             raise UnusableRecord(
-                f"{joining.version} {as_number} is the later as a number, and {as_label} as a label. Use whole numbers, "
-                "or labels such as v1.10"
+                f"{joining.version} {as_number} is the later as a number, and {as_label} as a label. "
+                "Use whole numbers, or labels such as v1.10"
             )
     elif all(row.version_time is not None for row in rows):
         keys = [row.version_time for row in rows]

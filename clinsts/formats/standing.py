@@ -1,4 +1,4 @@
-"""Which notes are not in force, by the columns in which systems say so. In doubt, a note is not: it then stays whole."""
+"""Which notes are not in force, by the columns in which systems say so. A false alarm only keeps a note whole."""
 
 import re
 

@@ -66,3 +66,11 @@ def test_shared_strings_rich_text_and_the_results_of_formulas(by_id, tmp_path):
 def test_what_excel_damaged_is_a_bad_row(patient, text, reason, read, book):
     with pytest.raises(ClinstsError, match=f"notes.xlsx, row 2: .*{reason}"):
         read(book(Sheet=[HEADER, [1, patient, date(2024, 3, 1), None, text]]))
+
+
+def test_a_list_of_patients_beside_the_notes_is_left_out(by_id, save, tmp_path, caplog):
+    save("notes.csv", "note_id,patient_id,note_time,text\n1,p,2024-03-01,a\n")
+    book = openpyxl.Workbook()
+    book.active.append(["patient_id", "date"])
+    book.save(tmp_path / "cohort.xlsx")
+    assert by_id(tmp_path) == {"1": "a"} and "cohort.xlsx, which has no header of notes" in caplog.text
