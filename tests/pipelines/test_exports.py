@@ -94,3 +94,21 @@ def test_claritys_rows_through_the_commands(clinsts, tmp_path):
     said = clinsts("extract", source, "--out", tmp_path / "drugs", "--version-column", "contact_date_real").stderr
     assert [row["mention"] for row in read_rows(tmp_path / "drugs")] == ["warfarin"]
     assert "1 earlier version" in said
+
+
+@pytest.mark.parametrize(
+    ("column", "options", "folds"),
+    [
+        ("IP_NOTE_TYPE_C_NAME", {}, True),
+        ("AUTHOR_USER_ID", {}, True),
+        ("team", {"type_column": "team"}, True),
+        ("team", {"author_column": "team"}, True),
+        ("team", {}, False),
+    ],
+)
+def test_type_and_author_reach_the_choice_of_base(column, options, folds, out):
+    ward = "Ward round\nExam:\nThe wound is dry.\nPlan:\n- Sit out of bed"
+    other = "Ward round\nExam:\nSkin edges gape.\nPlan:\n- Pack with gauze"
+    rows = pa.Table.from_pylist(chart("p", [ward, other, ward])).append_column(column, [["a", "b", "a"]])
+    deduplicate(rows, out, level="exact", note_options=NoteOptions(**options))
+    assert ("The wound is dry." not in texts_by_id(out / "notes")["p-2"]) == folds
