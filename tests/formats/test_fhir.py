@@ -87,6 +87,7 @@ def test_the_resource_is_carried_without_its_base64(read, save):
         (document(subject=None), "patient id"),
         (document(subject={"reference": "#contained"}), "patient id"),
         (document(date=None), "time"),
+        (document(period={"start": "01/02/2020"}), "--date-order"),
     ],
 )
 def test_a_resource_that_gives_no_note_is_kept_whole(resource, reason, read, save):

@@ -19,7 +19,7 @@ SCHEMA = pa.schema([*((name, pa.string()) for name in _TEXT_COLUMNS), ("replaced
 
 _LITERAL = re.compile(r"(?:(.*)/)?([A-Z][A-Za-z]+)/([^/?#]*)(?:/_history/([^/?#]+))?/?(?:\?.*)?")
 _SEARCH = re.compile(rf"(.*?)(?:/(?:Patient|Encounter|{DOCUMENT}|{REPORT})\b|\?)")
-_REAL_TIME = re.compile(r"(?!1900-01-01)(19|2\d)\d\d")  # some servers write 0001-01-01 or 1900-01-01 for none
+_NO_TIME = ("0001-01-01", "1753-01-01", "1900-01-01")  # what .NET and SQL Server write for none
 
 
 class Reference(NamedTuple):
@@ -98,7 +98,7 @@ def describe(resource: Record) -> Record:
     periods = (get(resource, "context", "period"), resource.get("period"), resource.get("effectivePeriod"))
     service = [text(period, end) for period in periods for end in ("start", "end")]
     stated = (text(resource, "effectiveDateTime"), *service, indexed, text(attachments(resource), "creation"))
-    times = sorted(filter(None, stated), key=lambda time: not _REAL_TIME.match(time))
+    times = sorted(filter(None, stated), key=lambda time: time.startswith(_NO_TIME))
     encounter = get(resource, "context", "encounter") or resource.get("encounter") or resource.get("context")
     author = resource.get("author") or resource.get("resultsInterpreter") or resource.get("performer")
     return {
