@@ -9,6 +9,7 @@ from clinsts.dedup.deduplicator import Deduplicator
 from clinsts.errors import ClinstsError
 from clinsts.formats.inputs import Input
 from clinsts.formats.options import NoteOptions
+from clinsts.pipelines.dedup.description import Setup
 from clinsts.pipelines.dedup.run import deduplicate_corpus
 
 
@@ -53,9 +54,8 @@ def deduplicate(
     return deduplicate_corpus(
         input,
         out,
-        deduplicator,
+        Setup(deduplicator, templates, ontology or os.environ.get("CLINSTS_ONTOLOGY")),
         note_options or NoteOptions(),
-        count_templates=templates,
         compute=RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers),
         overwrite=overwrite,
     )

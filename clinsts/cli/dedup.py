@@ -70,9 +70,13 @@ def restore(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The output folder of clinsts dedup.")],
     out: Annotated[str, typer.Option("--out", help="The Parquet file to write: a path or a URI.")],
     overwrite: options.Overwrite = False,
+    input_columns: Annotated[
+        bool, typer.Option("--input-columns", help="Give the columns the names, order and types of the input.")
+    ] = False,
 ) -> None:
     """Give back the original notes, character for character."""
     from clinsts.pipelines.dedup.restore import restore as restore_notes
     from clinsts.storage.location import public_name
 
-    typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} note(s) to {public_name(out)}.")
+    count = restore_notes(folder, out, overwrite=overwrite, input_columns=input_columns)
+    typer.echo(f"Restored {count:,} note(s) to {public_name(out)}.")

@@ -12,15 +12,13 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key, plain_type
 from clinsts.formats.times import TIME_TYPE
+from clinsts.storage import parts
 
 FILE = "_clinsts_file"
 ROW = "_clinsts_row"
 IN_ERROR = "_clinsts_in_error"
-ORIGINAL = "_clinsts_original"
+ORIGINAL = parts.ORIGINAL
 """The cell that the text was converted from, or null."""
-
-MARKED_TEXT, CHART_POSITION = "marked_text", "chart_position"
-"""The columns that deduplication adds, whose names no carried column may have."""
 
 _NOTE_FIELDS = [("note_id", pa.string()), ("patient_id", pa.string()), ("note_time", TIME_TYPE), ("text", pa.string())]
 _BOOKKEEPING_FIELDS = [(FILE, pa.string()), (ROW, pa.int64()), (IN_ERROR, pa.bool_())]
@@ -128,14 +126,14 @@ def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.S
     for schema, columns in tables:
         for key, position in columns.carried.items():
             fields[key].append(schema.field(position))
-    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {MARKED_TEXT, CHART_POSITION, ORIGINAL}
+    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {*parts.ADDED, *parts.PACKED}
     carried = []
     for alike in fields.values():
         name = alike[0].name
         while name.casefold() in taken:  # SQL engines that read the output ignore case
             name = f"input_{name}"
         taken.add(name.casefold())
-        carried.append((name, _common_type([field.type for field in alike])))
+        carried.append((name, common_type([field.type for field in alike])))
     return pa.schema([*_NOTE_FIELDS, *carried, *_BOOKKEEPING_FIELDS]), tuple(fields)
 
 
@@ -215,7 +213,7 @@ def _find(table: RawTable, role: _Role) -> int | None:
     return None
 
 
-def _common_type(types: list[pa.DataType]) -> pa.DataType:
+def common_type(types: list[pa.DataType]) -> pa.DataType:
     """Text, unless another type holds every value exactly."""
     kinds = {plain_type(kind) for kind in types} - {pa.null()}
     if len(kinds) == 1:

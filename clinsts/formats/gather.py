@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from clinsts.formats.columns import ORIGINAL
 from clinsts.formats.documents.convert import RTF_START
+from clinsts.formats.fhir.links import Shuffle
 from clinsts.formats.fhir.notes import DELETED, gather_export
 from clinsts.formats.joining import EARLIER_VERSIONS, Joining, join_rows
 from clinsts.formats.notes import NoteSource
@@ -60,12 +61,17 @@ class Gathered:
     schema: pa.Schema  # of what `read_notes` gives
     size_bytes: int
     access: Access
+    shuffle: Shuffle | None  # of FHIR resources
+    servers: set[str]  # of their patients
 
 
-def gather_notes(source: NoteSource, scratch: Location, stage: Stage) -> Gathered:
+def gather_notes(
+    source: NoteSource, scratch: Location, stage: Stage, earlier_servers: Collection[str] = ()
+) -> Gathered:
     """Runs no stage where each row is a note."""
     parts: list[Part] = list(source.parts)
     size, access = source.size_bytes, source.access
+    shuffle, servers = None, set()
     if source.joining:
         count = _count_buckets(sum(part.table.size_bytes for part in source.parts))
         rows, bad_rows = Buckets(scratch / "rows", count), Buckets(scratch / "bad-rows", count)
@@ -75,10 +81,12 @@ def gather_notes(source: NoteSource, scratch: Location, stage: Stage) -> Gathere
         parts = [_JoinedPart(rows, bad_rows, bucket, source.schema, source.joining) for bucket in range(count)]
     if source.export:
         export, model = source.export
-        tables, findings = gather_export(export, scratch / "fhir", _count_buckets(export.size_bytes), stage)
+        count = _count_buckets(export.size_bytes)
+        tables, findings = gather_export(export, scratch / "fhir", count, stage, earlier_servers)
+        shuffle, servers = tables[0].shuffle, findings.servers
         parts += [replace(model, table=table) for table in tables]
         size, access = size + findings.attachment_bytes, access & findings.access
-    return Gathered(parts, source.schema.append(pa.field(ORIGINAL, pa.string())), size, access)
+    return Gathered(parts, source.schema.append(pa.field(ORIGINAL, pa.string())), size, access, shuffle, servers)
 
 
 def read_notes(part: Part) -> Iterator[NoteBatch]:

@@ -60,7 +60,11 @@ def paths_of(input: Input) -> list[str]:
     return [fspath(input)] if isinstance(input, str | PathLike) and not is_database_url(input) else []
 
 
-def open_input(input: Input, options: NoteOptions, charts: bool, spool: Location | None) -> OpenInput:
+def open_input(
+    input: Input, options: NoteOptions, charts: bool, spool: Location | None, *, deletions: bool = False
+) -> OpenInput:
+    """With `deletions`, it may hold no note, as a FHIR export does that only withdraws some."""
+
     def stored(name: str, pieces: list[StoredTable]) -> OpenInput:
         tables = [_with_columns(piece, options, charts) for piece in pieces]
         return OpenInput(name, tables, [piece.digest for piece in pieces])
@@ -76,7 +80,8 @@ def open_input(input: Input, options: NoteOptions, charts: bool, spool: Location
     if is_database_url(input):
         raise ClinstsError('The input is a database. Say what to read, as in --query "SELECT * FROM note".')
     if isinstance(input, str | PathLike):
-        return _open_files(list_files(fspath(input), (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES)), options, charts, spool)
+        listing = list_files(fspath(input), (*TABLE_SUFFIXES, *WORKBOOK_SUFFIXES))
+        return _open_files(listing, options, charts, spool, deletions)
     return stored(
         "a table in memory", store(_checked(frame_tables(input), IN_MEMORY, options, charts), IN_MEMORY, spool)
     )
@@ -90,13 +95,16 @@ def _checked(tables: Iterator[pa.Table], name: str, options: NoteOptions, charts
     yield from tables
 
 
-def _open_files(listing: Listing, options: NoteOptions, charts: bool, output: Location | None) -> OpenInput:
+def _open_files(
+    listing: Listing, options: NoteOptions, charts: bool, output: Location | None, deletions: bool
+) -> OpenInput:
     files, delta_files, delta_versions = separate_delta(listing)
     with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
         opened = list(pool.map(partial(_open_file, options=options, charts=charts), files))
         raw: list[RawTable] = [table for tables in opened if not isinstance(tables, InputFile) for table in tables]
         raw += [piece for pieces in pool.map(DeltaFile.open, delta_files) for piece in pieces]
-    export = open_export([file for file in opened if isinstance(file, InputFile)], listing.root, options.encoding)
+    resources = [file for file in opened if isinstance(file, InputFile)]
+    export = open_export(resources, listing.root, options.encoding, deletions)
 
     tables, manifests = [], []
     for table in _without_stray_workbooks(raw, export, options):
@@ -109,7 +117,7 @@ def _open_files(listing: Listing, options: NoteOptions, charts: bool, output: Lo
             manifests.append(manifest.surveyed(output))
             tables.append((manifests[-1], columns))
     listing.warn_of_others(used=sum(manifest.files for manifest in manifests))
-    if not tables and not export:
+    if not (tables or export or deletions):
         raise ClinstsError(f"{listing.name} is empty, or is FHIR with no DocumentReference or presentedForm in it.")
 
     read = [*files, *(delta.file for delta in delta_files), *(part.file for part in (export.files if export else ()))]

@@ -117,19 +117,22 @@ def _read_rows(rows: pa.Table, joining: Joining) -> list[_Row]:
     return list(map(_Row, range(len(rows)), *(column.to_pylist() for column in (*columns, times))))
 
 
+def version_ranks(versions: Sequence[str], times: Sequence[Any]) -> list[Any] | None:
+    """Versions are numbers, `times`, or labels that differ only in their numbers, such as v9 and v10."""
+    if all(map(_NUMBER.fullmatch, versions)):
+        return [Decimal(version.replace(",", ".")) for version in versions]
+    if None not in times:
+        return list(times)
+    if len({re.sub(r"\d+(\.\d+)*", "#", version) for version in versions}) == 1 and _is_label(versions[0]):
+        return [natural_order(version)[0] for version in versions]
+    return None
+
+
 def _latest(rows: list[_Row], joining: Joining) -> list[_Row]:
-    """Versions are numbers, times, or labels that differ only in their numbers, such as v9 and v10."""
     versions = [row.version or "" for row in rows]
-    keys: list[Any]
     if len(set(versions)) == 1:
         return rows
-    if all(map(_NUMBER.fullmatch, versions)):
-        keys = [Decimal(version.replace(",", ".")) for version in versions]
-    elif all(row.version_time is not None for row in rows):
-        keys = [row.version_time for row in rows]
-    elif len({re.sub(r"\d+(\.\d+)*", "#", version) for version in versions}) == 1 and _is_label(versions[0]):
-        keys = [natural_order(version)[0] for version in versions]
-    else:
+    if (keys := version_ranks(versions, [row.version_time for row in rows])) is None:
         raise UnusableRecord(
             f"{joining.version} does not tell which version is the latest. Give each a number or a time"
         )

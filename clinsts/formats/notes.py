@@ -15,6 +15,7 @@ from clinsts.formats.fhir.export import Export
 from clinsts.formats.inputs import Input, open_input
 from clinsts.formats.joining import Joining, find_joining
 from clinsts.formats.options import DateOrder, NoteOptions
+from clinsts.formats.own_columns import as_table, own_columns
 from clinsts.formats.parts import BAD_ROW_SCHEMA, NoteBatch, NotePart, read_part
 from clinsts.formats.streams import store
 from clinsts.formats.tables import Chunk, RawTable, name_key
@@ -57,18 +58,25 @@ class NoteSource:
     size_bytes: int  # an estimate, uncompressed
     files: list[str]
     access: Access
+    own_columns: pa.Schema
 
 
 def open_notes(
-    input: Input, options: NoteOptions | None = None, *, charts: bool = True, spool: Location | None = None
+    input: Input,
+    options: NoteOptions | None = None,
+    *,
+    charts: bool = True,
+    spool: Location | None = None,
+    earlier: pa.Schema | None = None,
 ) -> NoteSource:
     """Opens a file, folder, glob or URI, a database, or a frame or stream.
 
     With `charts=False` only text is needed: patients and times are null, and without ids a note is "FILE:ROW".
     `spool` is a private folder within the output. Without one, what can be read only once is held in memory.
+    `earlier` is the `own_columns` of input that this adds to: its columns come first, and deletions alone will do.
     """
     options = options or NoteOptions()
-    opened = open_input(input, options, charts, spool)
+    opened = open_input(input, options, charts, spool, deletions=earlier is not None)
     fingerprint = hashlib.sha256(repr([*map(str, (*astuple(options), charts)), *opened.versions]).encode())
     tables = list(opened.tables)
     if tables:
@@ -76,13 +84,14 @@ def open_notes(
     if opened.export:
         (model,) = store([resources.SCHEMA.empty_table()], opened.name, None)
         tables.append((model, find_note_columns(model, NoteOptions() if tables else options, charts)))
-    schema, carried = common_schema([(table.schema, columns) for table, columns in tables])
+    layouts = [*([as_table(earlier)] if earlier else []), *((table.schema, columns) for table, columns in tables)]
+    schema, carried = common_schema(layouts)
     parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]
     export = (opened.export, parts.pop()) if opened.export else None
     size = sum(part.table.size_bytes for part in parts) + (opened.export.size_bytes if opened.export else 0)
     return NoteSource(
         *(opened.name, parts, export, find_joining(parts, options), schema, options),
-        *(fingerprint.hexdigest(), size, opened.files, opened.access),
+        *(fingerprint.hexdigest(), size, opened.files, opened.access, own_columns(layouts)),
     )
 
 

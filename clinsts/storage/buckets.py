@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from clinsts.storage.location import Location
 from clinsts.storage.markers import Stage
@@ -16,6 +17,18 @@ BUCKET = "_clinsts_bucket"
 
 _HELD_BYTES = 32 << 20
 _WIDEST_FAN_OUT = 64
+
+
+def buckets_of(keys: pa.Array | pa.ChunkedArray, count: int) -> NDArray[np.int32]:
+    """By a hash that is the same on every machine. Stored output depends on it."""
+    hashes = np.fromiter(map(zlib.crc32, keys.cast(pa.large_binary()).to_pylist()), np.uint64, len(keys))
+    # CRC is linear, so ids that differ in one digit would crowd some buckets without this mixing.
+    mixed = (hashes * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+    return (mixed % np.uint64(count)).astype(np.int32)
+
+
+def in_bucket(table: pa.Table, bucket: int) -> pa.Table:
+    return table.append_column(BUCKET, pa.repeat(pa.scalar(bucket, pa.int32()), len(table)))
 
 
 @dataclass(frozen=True)
@@ -34,11 +47,8 @@ class Buckets:
         return range(math.isqrt(self.count) if self.count > _WIDEST_FAN_OUT else 0)
 
     def assign(self, table: pa.Table, key: str) -> pa.Table:
-        """Adds the BUCKET column, from a hash of the text column `key` that is the same on every machine."""
-        hashes = np.fromiter(map(zlib.crc32, table[key].cast(pa.large_binary()).to_pylist()), np.uint64, len(table))
-        # CRC is linear, so ids that differ in one digit would crowd some buckets without this mixing.
-        mixed = (hashes * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
-        return table.append_column(BUCKET, pa.array((mixed % np.uint64(self.count)).astype(np.int32)))
+        """Adds the BUCKET column, from the text column `key`."""
+        return table.append_column(BUCKET, pa.array(buckets_of(table[key], self.count)))
 
     def write(self, writer: int, tables: Iterable[pa.Table]) -> None:
         """Files rows by their BUCKET column. Each writer has a number of its own."""
@@ -49,6 +59,11 @@ class Buckets:
         if self.groups:
             return BucketWriter(self.folder / "groups", len(self.groups), number)
         return BucketWriter(self.folder, self.count, number)
+
+    def put(self, bucket: int, tables: Iterable[pa.Table]) -> None:
+        """Instead of `write` and `regroup`, for the one writer of a bucket."""
+        for number, table in enumerate(tables):
+            (self.folder / f"{bucket}/{number:08}.parquet").write_table(in_bucket(table, bucket))
 
     def regroup(self, group: int) -> None:
         BucketWriter(self.folder, self.count, group).write_all(_gather(self.folder / "groups" / str(group)))

@@ -114,10 +114,11 @@ class Location:
         with self.filesystem.open_input_file(self.path) as file:
             return pq.ParquetFile(file, page_checksum_verification=True).read(use_threads=False)
 
-    def write_bytes(self, content: bytes | pa.Buffer) -> None:
+    def write_bytes(self, content: bytes | pa.Buffer, *, durable: bool = False) -> None:
+        """What is `durable` outlasts a power cut."""
         # S3 and Google show a file only once it is whole, and would have to copy it to rename it.
         direct = self.filesystem.type_name in ("s3", _GOOGLE)
-        with self.filesystem.open_output_stream(self.path, None) if direct else self.create() as stream:
+        with self.filesystem.open_output_stream(self.path, None) if direct else self.create(durable=durable) as stream:
             stream.write(content)
 
     def write_text(self, text: str) -> None:
@@ -129,7 +130,7 @@ class Location:
         self.write_bytes(buffer.getvalue())
 
     @contextmanager
-    def create(self, access: Access = OPEN) -> Iterator[pa.NativeFile]:
+    def create(self, access: Access = OPEN, *, durable: bool = False) -> Iterator[pa.NativeFile]:
         """A stream for a file too large to hold in memory. The file appears only if the block ends without error.
 
         A local file is no more open than `access`, nor than the file that it replaces.
@@ -141,11 +142,24 @@ class Location:
         try:
             with _unreadable_until_whole(partial.path, access) if self.is_local else partial._open() as stream:
                 yield stream
+            if durable:
+                partial.sync()
             partial.move_to(self)
+            if durable:
+                Location(self.filesystem, self.path.rpartition("/")[0]).sync()
         except BaseException:
             with suppress(OSError):
                 partial.remove()
             raise
+
+    def sync(self) -> None:
+        """Returns once a local file, or a folder's list of files, is on the disk."""
+        if self.is_local:
+            descriptor = os.open(self.path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
     def remove_partials(self) -> None:
         """Deletes what killed attempts to create this file left beside it."""

@@ -9,24 +9,24 @@ import json
 import logging
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
-from pathlib import Path, PurePosixPath
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from clinsts.errors import ClinstsError
 from clinsts.storage.access import OPEN, Access
 from clinsts.storage.location import Location, public_name
+from clinsts.storage.manifest import MANIFEST, Manifest, read_manifest, subfolders, write_manifest
+from clinsts.storage.swap import settle, swap
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-MANIFEST = "_clinsts.json"  # Parquet readers skip names that start with an underscore.
 UNFINISHED = "_unfinished"
-_LOCK, _KEEP, _SPOOL = "lock", "keep", "input"
+_LOCK, _KEEP, _OWNER, _SPOOL = "lock", "keep", "owner", "input"
 
 
 @dataclass(frozen=True)
@@ -65,17 +65,39 @@ class Claim:
                     f"The output {self.folder} overlaps the input {public_name(source)}. Choose another --out."
                 )
 
-    @contextmanager
-    def write(self, resume_key: str | None = None) -> Iterator[Output]:
+    def write(self, resume_key: str | None = None) -> AbstractContextManager[Output]:
         """Earlier output stays until the block has ended without error.
 
         `resume_key` stands for the input and settings. With one, what an interrupted run wrote to `results` and
         `scratch` is still there for the next run with the same key. But a new run that ends early in a
         `ClinstsError`, as on bad input, leaves nothing.
         """
+        return self._run(resume_key, self._publish)
+
+    @contextmanager
+    def amend(self, resume_key: str, dropped: Collection[str]) -> Iterator[Output]:
+        """As `write`, but the results join those of a finished output, less the files in `dropped` by the end."""
+        folder, token = self.folder, uuid.uuid4().hex
+        manifest = read_manifest(folder)
+
+        def publish(run: Location) -> None:
+            owner = run / _OWNER
+            # An object store has no locks, and another run there deletes this one's scratch.
+            if not owner.is_file() or owner.read_text() != token or read_manifest(folder) != manifest:
+                raise ClinstsError(f"Another run wrote to {folder} meanwhile. When it has ended, run this one again.")
+            if (names := (run / "results").files()) or dropped:
+                if folder.is_local:
+                    self._restrict(run / "results", names, manifest.files)
+                swap(folder, manifest, run / "results", names, dropped)
+
+        with self._run(resume_key, publish, token) as output:
+            yield output
+
+    @contextmanager
+    def _run(self, resume_key: str | None, publish: Callable[[Location], None], token: str = "") -> Iterator[Output]:
         folder = self.folder
         # With the count in the name, what a finished run failed to clean up is never taken for work to resume.
-        key = f"{_read_manifest(folder).finished_runs} {resume_key or uuid.uuid4()}"
+        key = f"{read_manifest(folder).finished_runs} {resume_key or uuid.uuid4()}"
         name = hashlib.sha256(key.encode()).hexdigest()[:16]
         run = folder / UNFINISHED / name
         for other in _unfinished_runs(folder) - {name}:
@@ -85,8 +107,10 @@ class Claim:
         if run.exists():
             output.keep_on_failure()
         try:
+            if token:
+                (run / _OWNER).write_text(token)
             yield output
-            self._publish(run)
+            publish(run)
         except BaseException as error:
             if resume_key is None or (isinstance(error, ClinstsError) and not (output.scratch / _KEEP).exists()):
                 with suppress(OSError):
@@ -99,16 +123,16 @@ class Claim:
     def _publish(self, run: Location) -> None:
         """Moves the results up in place of the earlier ones. It can be interrupted and repeated at any point."""
         folder, results, plan = self.folder, run / "results", run / "plan.json"
-        manifest = _read_manifest(folder)
+        manifest = read_manifest(folder)
         if not plan.exists():
             names, earlier = results.files(), manifest.files
             if folder.is_local:
                 self._restrict(results, names, earlier)
-            _write_manifest(folder, _Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
+            write_manifest(folder, Manifest(sorted({*names, *earlier}), False, manifest.finished_runs))
             for name in earlier:
                 if (folder / name).is_file():
                     (folder / name).remove()
-            for name in _subfolders(earlier) - _subfolders(names):
+            for name in subfolders(earlier) - subfolders(names):
                 if not (folder / name).files():
                     (folder / name).remove()
             plan.write_text(json.dumps(names))
@@ -117,7 +141,7 @@ class Claim:
             names = [name for name in results.files() if ("/" not in name) == at_top]
             with ThreadPoolExecutor(16) as pool:
                 list(pool.map(lambda name: (results / name).move_to(folder / name), names))
-        _write_manifest(folder, _Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
+        write_manifest(folder, Manifest(json.loads(plan.read_text()), True, manifest.finished_runs + 1))
 
     def _restrict(self, results: Location, names: list[str], earlier: list[str]) -> None:
         """While the results are still private. They replace the earlier ones as a whole, whatever their names."""
@@ -126,9 +150,9 @@ class Claim:
         access = self.access & Access.common(file.access(folder / MANIFEST) for file in replaced)
         for name in names:
             access.restrict(Path(results.path, name))
-        for name in _subfolders(names):
+        for name in subfolders(names):
             Path(folder.path, name).mkdir(exist_ok=True)
-        for name in (*_subfolders(names), MANIFEST, *(["."] if self.is_new else [])):
+        for name in (*subfolders(names), MANIFEST, *(["."] if self.is_new else [])):
             access.restrict(Path(folder.path, name))
 
 
@@ -141,6 +165,7 @@ def claim_output(out: str | Path, *, inputs: Iterable[str | Path], overwrite: bo
     _check_free(folder, overwrite)
     with _lock(folder):
         claim.spool.remove()
+        _recover(folder)
         try:
             yield claim
         except BaseException:
@@ -170,50 +195,11 @@ def overlap(first: str | Path, second: str | Path) -> bool:
     return plain(first).startswith(plain(second)) or plain(second).startswith(plain(first))
 
 
-def finished_files(folder: Location) -> list[str]:
-    """The relative paths of the results in `folder`, if the run that wrote them finished."""
-    if folder.is_file() or not (folder / MANIFEST).exists():
-        raise ClinstsError(
-            f"{folder} is not an output folder of clinsts, or has lost its {MANIFEST}. "
-            "Give the folder that was passed as --out."
-        )
-    manifest = _read_manifest(folder)
-    if not manifest.complete:
-        raise ClinstsError(f"The run that wrote {folder} did not finish. Run the same command again to finish it.")
-    return manifest.files
-
-
-@dataclass(frozen=True)
-class _Manifest:
-    files: list[str]
-    complete: bool = False
-    finished_runs: int = 0
-
-
-def _read_manifest(folder: Location) -> _Manifest:
-    try:
-        content = json.loads((folder / MANIFEST).read_text())
-        if content["format_version"] > FORMAT_VERSION:
-            raise ClinstsError(
-                f"{folder} has format {content['format_version']}; this clinsts reads {FORMAT_VERSION}. Upgrade it."
-            )
-        manifest = _Manifest(content["files"], content["complete"], int(content["finished_runs"]))
-        if any(name.startswith("/") or ".." in PurePosixPath(name).parts for name in manifest.files):
-            raise ValueError("a file outside the folder")
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise ClinstsError(f"{folder / MANIFEST} is damaged. Delete {folder}, or choose another folder.") from None
-    return manifest
-
-
-def _write_manifest(folder: Location, manifest: _Manifest) -> None:
-    (folder / MANIFEST).write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1))
-
-
 def _check_free(folder: Location, overwrite: bool) -> None:
     if folder.is_file():
         raise ClinstsError(f"{folder} is a file. --out takes a new or empty folder.")
     if (folder / MANIFEST).exists():
-        if _read_manifest(folder).complete and not overwrite:
+        if read_manifest(folder).complete and not overwrite:
             raise ClinstsError(
                 f"{folder} already holds output. Pass --overwrite to replace it, or choose another --out."
             )
@@ -227,7 +213,7 @@ def _check_free(folder: Location, overwrite: bool) -> None:
 @contextmanager
 def _lock(folder: Location) -> Iterator[None]:
     if not (folder / MANIFEST).exists():
-        _write_manifest(folder, _Manifest([]))
+        write_manifest(folder, Manifest([]))
     with ExitStack() as stack:
         if folder.is_local:
             unfinished = Path(folder.path, UNFINISHED)
@@ -241,17 +227,23 @@ def _lock(folder: Location) -> Iterator[None]:
         yield
 
 
+def _recover(folder: Location) -> None:
+    """From an update that was cut off while its files moved, which leaves too little of its work to resume."""
+    (folder / MANIFEST).remove_partials()
+    manifest = read_manifest(folder)
+    if manifest.strays or manifest.staged:
+        for run in _unfinished_runs(folder):
+            (folder / UNFINISHED / run).remove()
+        settle(folder, manifest)
+
+
 def _unfinished_runs(folder: Location) -> set[str]:
-    return _subfolders((folder / UNFINISHED).files()) - {_SPOOL}
-
-
-def _subfolders(names: Iterable[str]) -> set[str]:
-    return {name.partition("/")[0] for name in names if "/" in name}
+    return subfolders((folder / UNFINISHED).files()) - {_SPOOL}
 
 
 def _discard(folder: Location) -> None:
     (folder / UNFINISHED).remove()
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     if not manifest.files and not manifest.complete:
         (folder / MANIFEST).remove()
         if folder.is_local:

@@ -5,7 +5,8 @@ import pytest
 
 from clinsts import ClinstsError
 from clinsts.storage.location import Location
-from clinsts.storage.output import finished_files, write_output
+from clinsts.storage.manifest import finished_manifest
+from clinsts.storage.output import write_output
 
 
 def run(out, files, *, inputs=(), overwrite=False, key=None, failure=None):
@@ -32,9 +33,9 @@ def test_results_appear_only_at_the_end_and_scratch_is_private(tmp_path):
         assert not (out / "notes").exists()
         assert stat.S_IMODE((out / "_unfinished").stat().st_mode) == 0o700
         with pytest.raises(ClinstsError, match="did not finish"):
-            finished_files(output.folder)
+            finished_manifest(output.folder)
     assert contents(out) == {"notes/a": "1"}
-    assert finished_files(Location.parse(out)) == ["notes/a"]
+    assert finished_manifest(Location.parse(out)).files == ["notes/a"]
 
 
 def test_output_is_replaced_only_when_asked_and_only_our_files_go(tmp_path):
@@ -123,11 +124,11 @@ def test_a_failure_while_results_move_up_is_unfinished_and_resumes(tmp_path, mon
         patch.setattr(Location, "move_to", move_all_but_summary)
         run(tmp_path, {"notes/a": "1", "summary": "1"}, overwrite=True, key="k")
     with pytest.raises(ClinstsError, match="did not finish"):
-        finished_files(Location.parse(tmp_path))
+        finished_manifest(Location.parse(tmp_path))
 
     run(tmp_path, {}, key="k")
     assert contents(tmp_path) == {"notes/a": "1", "summary": "1"}
-    assert finished_files(Location.parse(tmp_path)) == ["notes/a", "summary"]
+    assert finished_manifest(Location.parse(tmp_path)).files == ["notes/a", "summary"]
 
 
 def test_scratch_that_a_finished_run_left_is_not_resumed(tmp_path, monkeypatch):

@@ -55,10 +55,13 @@ def is_needed(file: InputFile, kinds: list[str]) -> bool:
     return not is_bulk_file or kinds[0] in (DOCUMENT, REPORT, BINARY, BUNDLE)
 
 
-def open_export(files: list[InputFile], root: Folder, encoding: str) -> Export | None:
-    """None if they hold no note. An export's deletions count even if only its notes were named."""
+def open_export(files: list[InputFile], root: Folder, encoding: str, deletions: bool = False) -> Export | None:
+    """None if they hold no note, unless `deletions` will do.
+
+    An export's deletions count even if only its notes were named.
+    """
     resources = (entry.get("resource") for f in files for line in read_objects(f, encoding) for entry in entries(line))
-    if not any(map(is_note, resources)):
+    if not (deletions and files) and not any(map(is_note, resources)):
         for file in files[:5]:
             log.info("Leaving out %s, which holds other FHIR resources than notes.", file.name)
         return None

@@ -1,7 +1,7 @@
 """One note from all that the exports hold under its id: the latest version, unless it was deleted."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from clinsts.formats.fhir.links import (
     own_keys,
     read_rows,
 )
-from clinsts.formats.fhir.resources import DOCUMENT, parse_reference, text
+from clinsts.formats.fhir.resources import DOCUMENT, Reference, parse_reference, text
 from clinsts.formats.joining import EARLIER_VERSIONS
 from clinsts.formats.jsonlines import Record, parse_object, table_of_objects
 from clinsts.formats.tables import CHUNK_BYTES, CHUNK_ROWS, Chunk, UnusableRecord, batched
@@ -100,11 +100,7 @@ class ExportTable:
                 yield from (_Row(each.note, {}, self._conflict(latest)) for each in latest)
                 continue
             left_out[EARLIER_VERSIONS] += len({version.note.json for version in versions}) - 1
-            name = note_id(resource, note.full_url)
-            if server and len({server for server, _ in distinct}) > 1:
-                name = f"{server}/{kind}/{name}"
-            elif kind != DOCUMENT and len(distinct) > 1:
-                name = f"{kind}/{name}"
+            name = distinct_id(note_id(resource, note.full_url), server, kind, distinct)
             keys = own_keys(REPLACEMENT, resource, note.full_url)
             # A broken line with this id may be a later version.
             replaced = bool(broken) or any(link.key in keys for link in own)
@@ -177,12 +173,10 @@ class ExportTable:
         return best[0]
 
     def _patient_id(self, note: Note, resource: Record) -> str | None:
-        """An identifier with its system, and a UUID, mean one patient on any server."""
         if not (patient := resources.subject(resource)):
             return None
         name, server = resources.bare_id(patient, "Patient"), patient.server or note.server
-        is_local = "|" not in name and not patient.target.startswith("urn:")
-        return f"{server}/{patient.target}" if self.several_servers and server and name and is_local else name
+        return f"{server}/{patient.target}" if self.several_servers and server and is_local(patient) else name
 
     def _conflict(self, versions: list[_Version]) -> str:
         places = " and ".join(f"{self._file_name(note)}, row {note.row}" for note, _ in versions[:2])
@@ -200,7 +194,24 @@ class ExportTable:
         return self.shuffle.export.files[note.file].file.name
 
 
-def gather_export(export: Export, folder: Location, buckets: int, stage: Stage) -> tuple[list[ExportTable], Findings]:
+def distinct_id(
+    name: str | None, server: str | None, kind: str, sharing: Collection[tuple[str | None, str]]
+) -> str | None:
+    """`sharing` has the server and kind of every resource with the id `name`."""
+    if server and len({server for server, _ in sharing}) > 1:
+        return f"{server}/{kind}/{name}"
+    return f"{kind}/{name}" if kind != DOCUMENT and len(sharing) > 1 else name
+
+
+def is_local(patient: Reference) -> bool:
+    """An identifier with its system, and a UUID, mean one patient on any server."""
+    name = resources.bare_id(patient, "Patient")
+    return bool(name) and "|" not in name and not patient.target.startswith("urn:")
+
+
+def gather_export(
+    export: Export, folder: Location, buckets: int, stage: Stage, earlier_servers: Collection[str] = ()
+) -> tuple[list[ExportTable], Findings]:
     shuffle = Shuffle(export, folder, buckets)
     stage("gather resources", shuffle.scan, range(len(export.files)))
     shuffle.links.finish("links", stage)
@@ -208,7 +219,10 @@ def gather_export(export: Export, folder: Location, buckets: int, stage: Stage) 
     shuffle.answers.finish("answers", stage)
     shuffle.notes.finish("resources", stage)
     findings = shuffle.findings()
-    size, several = (export.size_bytes + findings.attachment_bytes) // buckets, len(findings.servers) > 1
+    size, several = (
+        (export.size_bytes + findings.attachment_bytes) // buckets,
+        len({*findings.servers, *earlier_servers}) > 1,
+    )
     return [ExportTable(shuffle, bucket, several, size) for bucket in range(buckets)], findings
 
 

@@ -9,15 +9,19 @@ import pyarrow.compute as pc
 
 from clinsts.dedup import limits
 from clinsts.dedup.spans import ChartNote
-from clinsts.formats.columns import ORIGINAL
 from clinsts.formats.gather import with_originals
 from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW
 from clinsts.formats.order import Ties, natural_order
 from clinsts.formats.tables import to_json
 from clinsts.pipelines.dedup.files import RunFiles
+from clinsts.storage.parts import ORIGINAL, SERVER, VERDICTS
+
+SETTLED = "settled"
 
 
-class Charts:
+class Accepted:
+    """A bucket's notes, less those whose id an earlier row has."""
+
     def __init__(self, files: RunFiles, bucket: int) -> None:
         self._files, self._bucket = files, bucket
         listed = [
@@ -27,21 +31,6 @@ class Charts:
         ]
         self._repeats = {place: reason for place, reason in listed if reason}
         self._doubtful = {place for place, reason in listed if not reason}
-        self.long_charts: set[str] = set()
-        """The patients whose charts are past the limits, and are in none of what follows."""
-        self.table = in_chart_order(self._read(), files.ties)
-        names = ("note_id", "text", IN_ERROR)
-        labels = (labels_of(self.table, name) for name in (files.type_column, files.author_column))
-        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
-        """The rows of `table`."""
-        patients = zip(self.table["patient_id"].to_pylist(), self.notes, strict=True)
-        self.charts = [[note for _, note in rows] for _, rows in groupby(patients, lambda row: row[0])]
-        self.stretches = [stretch for chart in self.charts for stretch in limits.stretches(chart)]
-
-    def long_chart_pieces(self) -> Iterator[pa.Table]:
-        for piece in self._pieces() if self.long_charts else ():
-            if len(rows := piece.filter(self._in_long_chart(piece))):
-                yield rows
 
     def repeated_rows(self) -> Iterator[pa.Table]:
         """The rows whose id an earlier row has, as bad rows."""
@@ -56,7 +45,7 @@ class Charts:
             if rows:
                 yield pa.Table.from_pylist(rows, BAD_ROW_SCHEMA)
 
-    def _pieces(self) -> Iterator[pa.Table]:
+    def pieces(self) -> Iterator[pa.Table]:
         for piece in self._files.notes.read(self._bucket):
             if self._repeats or self._doubtful:
                 places = _places(piece)
@@ -65,12 +54,43 @@ class Charts:
                 piece = piece.filter([place not in self._repeats for place in places])
             yield piece
 
+
+class Charts:
+    def __init__(self, files: RunFiles, bucket: int) -> None:
+        self._files, self.accepted = files, Accepted(files, bucket)
+        self.long_charts: set[str] = set()
+        """The patients whose charts are past the limits, and are in none of what follows."""
+        self.table = in_chart_order(self._read(), files.ties)
+        names = ("note_id", "text", IN_ERROR)
+        labels = (labels_of(self.table, name) for name in (files.found.type_column, files.found.author_column))
+        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
+        """The rows of `table`."""
+        patients = zip(self.table["patient_id"].to_pylist(), self.notes, strict=True)
+        by_patient = {patient: [note for _, note in rows] for patient, rows in groupby(patients, lambda row: row[0])}
+        self.charts = list(by_patient.values())
+        file = files.scratch(SETTLED, bucket)
+        self.settled = file.read_table() if file.is_file() else None
+        """A packed table of the charts that were decided before and have not changed, which only an update leaves."""
+        settled = set(self.settled["patient_id"].to_pylist() if self.settled else ())
+        self.stretches = [
+            (patient, stretch)
+            for patient, chart in by_patient.items()
+            if patient not in settled
+            for stretch in limits.stretches(chart)
+        ]
+        """What is left to decide."""
+
+    def long_chart_pieces(self) -> Iterator[pa.Table]:
+        for piece in self.accepted.pieces() if self.long_charts else ():
+            if len(rows := piece.filter(self._in_long_chart(piece))):
+                yield rows
+
     def _read(self) -> pa.Table:
         """Lets go of a chart as soon as it passes a limit, so that a placeholder id cannot exhaust memory."""
         notes: Counter[str] = Counter()
         characters: Counter[str] = Counter()
         held: list[pa.Table] = []
-        for piece in self._pieces():
+        for piece in self.accepted.pieces():
             known = len(self.long_charts)
             lengths = pc.utf8_length(piece["text"]).to_pylist()
             for patient, length in zip(piece["patient_id"].to_pylist(), lengths, strict=True):
@@ -97,7 +117,7 @@ def labels_of(notes: pa.Table, column: str | None) -> list[str | None]:
 
 
 def without_bookkeeping(notes: pa.Table) -> pa.Table:
-    return notes.drop_columns([FILE, ROW, IN_ERROR, ORIGINAL])
+    return notes.drop_columns([FILE, ROW, IN_ERROR, ORIGINAL, SERVER, VERDICTS])
 
 
 def in_chart_order(notes: pa.Table, ties: Ties | None = None) -> pa.Table:

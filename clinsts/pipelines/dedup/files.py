@@ -6,16 +6,19 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from clinsts.formats.order import Ties
+from clinsts.pipelines.dedup.description import Found
 from clinsts.storage.buckets import Buckets
+from clinsts.storage.layers import PartName, count_key_buckets
 from clinsts.storage.location import Location
 from clinsts.storage.output import Output
+from clinsts.storage.parts import ORIGINAL, SERVER, STATE, VERDICTS, Part
 
-BAD_ROWS, PASSED_THROUGH, REPORT = "bad_rows", "passed_through", "report.html"
+BAD_ROWS, REPORT = "bad_rows", "report.html"
+REPORT_DATA, OWN_COLUMNS = f"{STATE}/report.json", f"{STATE}/columns.arrow"
 
 _BUCKET_BYTES = 8 << 20
 # A smaller corpus is still cut into enough buckets to keep a machine's cores busy.
 _FEWEST_BUCKETS, _SMALLEST_BUCKET_BYTES = 16, 256 << 10
-_NOTE_BUCKETS_TO_A_KEY_BUCKET = 16  # ids and hashes are small beside the text
 
 
 def count_buckets(input_bytes: int) -> int:
@@ -27,24 +30,28 @@ def count_buckets(input_bytes: int) -> int:
 @dataclass(frozen=True)
 class RunFiles:
     output: Output
-    schema: pa.Schema
-    """Of the notes as they are read."""
+    read_schema: pa.Schema
     buckets: int
-    type_column: str | None = None
-    author_column: str | None = None
-    ties: Ties | None = None
-    fingerprint: str = ""
-    """Of the input."""
+    found: Found
+    ties: Ties
+    salt: str
+    """Of the parts' seals."""
+    by_id: bool = False
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Of the notes in their buckets."""
+        return pa.schema([*self.read_schema, *((name, pa.string()) for name in (ORIGINAL, SERVER, VERDICTS))])
 
     @property
     def notes(self) -> Buckets:
-        """Notes, by patient."""
+        """Notes, by patient unless `by_id`."""
         return self._buckets("notes", self.buckets)
 
     @property
     def ids(self) -> Buckets:
         """Where each note id occurs, by note id."""
-        return self._buckets("ids", math.ceil(self.buckets / _NOTE_BUCKETS_TO_A_KEY_BUCKET))
+        return self._buckets("ids", count_key_buckets(self.buckets))
 
     @property
     def repeats(self) -> Buckets:
@@ -54,7 +61,7 @@ class RunFiles:
     @property
     def unit_counts(self) -> Buckets:
         """How many patients of each bucket have a unit, by unit."""
-        return self._buckets("unit-counts", math.ceil(self.buckets / _NOTE_BUCKETS_TO_A_KEY_BUCKET))
+        return self._buckets("unit-counts", count_key_buckets(self.buckets))
 
     @property
     def templates(self) -> Buckets:
@@ -64,8 +71,11 @@ class RunFiles:
     def scratch(self, kind: str, bucket: int) -> Location:
         return self.output.scratch / f"{kind}/{bucket}"
 
-    def result(self, kind: str, *numbers: int) -> Location:
-        return self.output.results / f"{kind}/part{''.join(f'-{number:05}' for number in numbers)}.parquet"
+    def part(self, bucket: int, piece: int | None = None) -> Part:
+        return Part(self.output.results, str(PartName(bucket, piece)), self.salt)
+
+    def bad_rows(self, *numbers: int) -> Location:
+        return self.output.results / f"{BAD_ROWS}/part{''.join(f'-{number:05}' for number in numbers)}.parquet"
 
     def _buckets(self, name: str, count: int) -> Buckets:
         return Buckets(self.output.scratch / name, count)

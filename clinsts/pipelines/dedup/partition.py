@@ -1,4 +1,4 @@
-"""The first stage: put each patient's notes in one bucket, and find note ids that the corpus repeats."""
+"""The first stage: put each patient's notes in one bucket, index their ids, and find those that are repeated."""
 
 from collections import Counter
 
@@ -10,24 +10,33 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.gather import Part, read_notes
 from clinsts.formats.joining import REPEATED_ID_ADVICE
 from clinsts.formats.notes import FILE, ROW
-from clinsts.pipelines.dedup.files import BAD_ROWS, RunFiles
-from clinsts.storage.buckets import BUCKET
+from clinsts.pipelines.dedup.files import RunFiles
+from clinsts.pipelines.dedup.identity import Servers, index_entries
+from clinsts.storage.buckets import BUCKET, buckets_of
+from clinsts.storage.deduplicated import INDEX
+from clinsts.storage.index import KEY, write_index
+from clinsts.storage.layers import PartName
 from clinsts.storage.markers import Counts
+from clinsts.storage.parts import SERVER, VERDICTS
 
 _NOTE_BUCKET = "note_bucket"
 
 
-def partition(files: RunFiles, numbered_part: tuple[int, Part]) -> Counts:
+def partition(files: RunFiles, servers: Servers, numbered_part: tuple[int, Part]) -> Counts:
     number, part = numbered_part
     note_writer, id_writer = files.notes.writer(number), files.ids.writer(number)
     counts: Counter[str] = Counter()
     for batch, (notes, bad_rows, _, left_out) in enumerate(read_notes(part)):
-        notes = files.notes.assign(notes, "patient_id")
-        note_writer.add(notes)
-        places = notes.select(["note_id", FILE, ROW, BUCKET]).rename_columns({BUCKET: _NOTE_BUCKET})
-        id_writer.add(files.ids.assign(places, "note_id"))
+        notes = notes.append_column(SERVER, servers.of_notes(notes))
+        notes = notes.append_column(VERDICTS, pa.nulls(len(notes), pa.string()))
+        places = index_entries(notes, files.found.version_column)
+        buckets = pa.array(buckets_of(places[KEY if files.by_id else "patient_id"], files.buckets))
+        note_writer.add(notes.append_column(BUCKET, buckets))
+        for name, column in ((FILE, notes[FILE]), (ROW, notes[ROW]), (_NOTE_BUCKET, buckets)):
+            places = places.append_column(name, column)
+        id_writer.add(files.ids.assign(places, KEY))
         if len(bad_rows):
-            files.result(BAD_ROWS, 0, number, batch).write_table(bad_rows)
+            files.bad_rows(0, number, batch).write_table(bad_rows)
         counts.update(left_out, bad_rows=len(bad_rows))
     note_writer.flush()
     id_writer.flush()
@@ -45,6 +54,7 @@ def check_ids(files: RunFiles, skip_bad_rows: bool, bucket: int) -> Counts:
     places = pa.concat_tables(pieces).combine_chunks()
     first = pc.index_in(places["note_id"], places["note_id"]).to_numpy()
     later = np.flatnonzero(first != np.arange(len(places)))
+    write_index(files.output.results / f"{INDEX}{PartName(bucket)}", places.take(np.unique(first)))
     if not len(later):
         return {}
     repeats, originals = places.take(later), places.take(first[later])
