@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from clinsts.errors import ClinstsError
 
 if TYPE_CHECKING:
-    from clinsts.api import deduplicate
+    from clinsts.api import deduplicate, update
     from clinsts.dedup.deduplicator import Deduplicator
     from clinsts.dedup.spans import ChartNote
     from clinsts.formats.options import NoteOptions
@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from clinsts.pipelines.chart import read_chart
     from clinsts.pipelines.dedup.restore import restore
 
-__all__ = ["ChartNote", "ClinstsError", "Deduplicator", "NoteOptions", "Scorer", "deduplicate", "read_chart", "restore"]
+__all__ = [
+    "ChartNote",
+    "ClinstsError",
+    "Deduplicator",
+    "NoteOptions",
+    "Scorer",
+    "deduplicate",
+    "read_chart",
+    "restore",
+    "update",
+]
 
 # Loaded on first use, so that importing the package, and with it the command's help, is instant.
 _MODULES = {
@@ -25,6 +35,7 @@ _MODULES = {
     "deduplicate": "clinsts.api",
     "read_chart": "clinsts.pipelines.chart",
     "restore": "clinsts.pipelines.dedup.restore",
+    "update": "clinsts.api",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

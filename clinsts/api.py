@@ -11,6 +11,10 @@ from clinsts.formats.inputs import Input
 from clinsts.formats.options import NoteOptions
 from clinsts.pipelines.dedup.description import Setup
 from clinsts.pipelines.dedup.run import deduplicate_corpus
+from clinsts.pipelines.update.night import Request
+from clinsts.pipelines.update.patients import Erasures, Merges, Patients
+from clinsts.pipelines.update.run import update_corpus
+from clinsts.pipelines.update.settings import Asked
 
 
 def deduplicate(
@@ -37,11 +41,7 @@ def deduplicate(
     flag of its name means; `note_options` holds the flags for reading the input. After an interruption, the same
     call resumes.
     """
-    if model_workers is not None and model_workers < 1:
-        raise ClinstsError(f"--model-workers is {model_workers}. Give 1 or more.")
-    device = device or os.environ.get("CLINSTS_DEVICE") or None
-    if device and device.partition(":")[0] not in ("cpu", "cuda"):  # on Ray, only the actors would find out
-        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda.")
+    compute = _compute(address, model_workers)
     deduplicator = Deduplicator(
         level,
         ontology=ontology,
@@ -49,13 +49,62 @@ def deduplicate(
         protect=protect,
         model=model,
         models_dir=models_dir,
-        device=device,
+        device=_device(device),
     )
     return deduplicate_corpus(
         input,
         out,
         Setup(deduplicator, templates, ontology or os.environ.get("CLINSTS_ONTOLOGY")),
         note_options or NoteOptions(),
-        compute=RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers),
+        compute=compute,
         overwrite=overwrite,
     )
+
+
+def update(
+    folder: str | Path,
+    input: Input | None = None,
+    *,
+    erase_patients: Erasures | None = None,
+    merge_patients: Merges | None = None,
+    keep_changes: int | None = None,
+    recompute: bool = False,
+    level: str | None = None,
+    ontology: str | Path | None = None,
+    word_lists: str | Path | None = None,
+    protect: bool | None = None,
+    templates: bool | None = None,
+    model: str | Path | None = None,
+    models_dir: str | Path | None = None,
+    device: str | None = None,
+    model_workers: int | None = None,
+    note_options: NoteOptions | None = None,
+    address: str | None = None,
+) -> dict[str, Any]:
+    """Does what `clinsts update` does to the output of `deduplicate`. Settings that are left out are the output's.
+
+    `erase_patients` is a file or a list of ids, and `merge_patients` a file or a mapping from old ids to new.
+    Returns the last update's `number`, how many notes this call `added`, `changed` and `deleted`, and the `counts`
+    of the whole output. After an interruption, the same call finishes the update.
+    """
+    if not recompute and all(each is None for each in (input, erase_patients, merge_patients, keep_changes)):
+        raise ClinstsError("There is nothing to do. Give an INPUT, --erase-patients or --merge-patients.")
+    if keep_changes is not None and keep_changes < 1:
+        raise ClinstsError(f"--keep-changes is {keep_changes}. Give 1 or more.")
+    reading = note_options or NoteOptions()
+    asked = Asked(level, protect, templates, word_lists, ontology, model, models_dir, _device(device), reading)
+    request = Request(input, Patients.read(erase_patients, merge_patients), asked, recompute, keep_changes)
+    return update_corpus(folder, request, _compute(address, model_workers))
+
+
+def _compute(address: str | None, model_workers: int | None) -> RayCompute:
+    if model_workers is not None and model_workers < 1:
+        raise ClinstsError(f"--model-workers is {model_workers}. Give 1 or more.")
+    return RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers)
+
+
+def _device(device: str | None) -> str | None:
+    device = device or os.environ.get("CLINSTS_DEVICE") or None
+    if device and device.partition(":")[0] not in ("cpu", "cuda"):  # on Ray, only the actors would find out
+        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda.")
+    return device

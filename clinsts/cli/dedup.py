@@ -16,10 +16,6 @@ _Protect = Annotated[
 _Templates = Annotated[
     bool, typer.Option("--templates", help="Also mark text that five or more patients share. It removes nothing.")
 ]
-_ModelWorkers = Annotated[
-    int | None,
-    typer.Option("--model-workers", help="Ray actors that hold the models. Default: one a GPU, else one a CPU."),
-]
 
 
 @with_note_options
@@ -34,7 +30,7 @@ def dedup(
     model: options.Model = None,
     models_dir: options.ModelsDir = None,
     device: options.Device = None,
-    model_workers: _ModelWorkers = None,
+    model_workers: options.ModelWorkers = None,
     address: options.Address = None,
     overwrite: options.Overwrite = False,
     *,

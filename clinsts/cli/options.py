@@ -30,6 +30,10 @@ ModelsDir = Annotated[
     Path | None,
     typer.Option("--models-dir", envvar="CLINSTS_MODELS_DIR", help="Load pretrained models from here, not the hub."),
 ]
+ModelWorkers = Annotated[
+    int | None,
+    typer.Option("--model-workers", help="Ray actors that hold the models. Default: one a GPU, else one a CPU."),
+]
 Out = Annotated[str, typer.Option("--out", help="The output folder: a path, or a URI that pyarrow opens.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Seed = Annotated[int, typer.Option("--seed", help="The same seed and input give the same output.")]

@@ -78,6 +78,13 @@ def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
     return sum(ids_and_time) + (text or not keys.isdisjoint(map(name_key, _file_role(options).names)))
 
 
+def id_and_patient_keys(options: NoteOptions) -> tuple[set[str], set[str]]:
+    """The `name_key` of each column that may hold a note's id, and of each that may hold its patient's."""
+    usual, chosen = _roles(NoteOptions()), _roles(options)
+    ids, patients = ({name_key(name) for name in (*usual[i].names, *chosen[i].names)} for i in (0, 1))
+    return ids, patients
+
+
 def find_file_column(table: RawTable, options: NoteOptions) -> int | None:
     """Where a table names each note's file in place of its text."""
     role = _file_role(options)

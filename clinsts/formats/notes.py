@@ -15,11 +15,11 @@ from clinsts.formats.fhir.export import Export
 from clinsts.formats.inputs import Input, open_input
 from clinsts.formats.joining import Joining, find_joining
 from clinsts.formats.options import DateOrder, NoteOptions
-from clinsts.formats.own_columns import as_table, own_columns
+from clinsts.formats.own_columns import as_table, own_columns, read_schema
 from clinsts.formats.parts import BAD_ROW_SCHEMA, NoteBatch, NotePart, read_part
 from clinsts.formats.streams import store
 from clinsts.formats.tables import Chunk, RawTable, name_key
-from clinsts.storage.access import Access
+from clinsts.storage.access import OPEN, Access
 from clinsts.storage.location import Location
 
 __all__ = [
@@ -93,6 +93,11 @@ def open_notes(
         *(opened.name, parts, export, find_joining(parts, options), schema, options),
         *(fingerprint.hexdigest(), size, opened.files, opened.access, own_columns(layouts)),
     )
+
+
+def no_notes(earlier: pa.Schema, options: NoteOptions) -> NoteSource:
+    """In place of an input that adds to earlier input."""
+    return NoteSource("no input", [], None, None, read_schema(earlier), options, "", 0, [], OPEN, earlier)
 
 
 def _settle_times(tables: _Tables, options: NoteOptions) -> NoteOptions:

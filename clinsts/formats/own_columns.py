@@ -31,6 +31,11 @@ def as_table(own: pa.Schema) -> tuple[pa.Schema, NoteColumns]:
     return own, NoteColumns(note_id, patient_id, (time,), text, {}, positions)
 
 
+def read_schema(own: pa.Schema) -> pa.Schema:
+    """Of the notes as they are read."""
+    return common_schema([as_table(own)])[0]
+
+
 def read_names(own: pa.Schema) -> list[str]:
     """For each column, its name in the notes as they are read."""
     schema, carried = common_schema([as_table(own)])
