@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from clinsts.models.scorer import Scorer
     from clinsts.pipelines.chart import read_chart
     from clinsts.pipelines.dedup.restore import restore
+    from clinsts.pipelines.export.note_nlp import export
 
 __all__ = [
     "ChartNote",
@@ -21,6 +22,7 @@ __all__ = [
     "NoteOptions",
     "Scorer",
     "deduplicate",
+    "export",
     "read_chart",
     "restore",
     "update",
@@ -33,6 +35,7 @@ _MODULES = {
     "NoteOptions": "clinsts.formats.options",
     "Scorer": "clinsts.models.scorer",
     "deduplicate": "clinsts.api",
+    "export": "clinsts.pipelines.export.note_nlp",
     "read_chart": "clinsts.pipelines.chart",
     "restore": "clinsts.pipelines.dedup.restore",
     "update": "clinsts.api",

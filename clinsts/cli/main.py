@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli import ablate, augment, chart, dedup, extract, mine, ontology, score, serve, train, update
+from clinsts.cli import ablate, augment, chart, dedup, export, extract, mine, ontology, score, serve, train, update
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
@@ -15,6 +15,7 @@ app.command()(dedup.dedup)
 app.command()(update.update)
 app.command()(chart.chart)
 app.command()(dedup.restore)
+app.command()(export.export)
 app.add_typer(ontology.app, name="ontology")
 app.command()(extract.extract)
 app.command()(mine.mine)

@@ -118,7 +118,7 @@ def test_a_node_of_one_cpu_needs_only_the_object_store_and_what_ray_brings(clust
         clinsts("restore", out, "--out", tmp_path / "back.parquet")
 
         folder = Location.parse(out)
-        assert folder.children() == ["_clinsts.json", "notes", "report.html", "spans", "summary.json"]
+        assert folder.children() == ["_clinsts.json", "_state", "notes", "report.html", "spans", "summary.json"]
         spans = (folder / "spans/part-00000.parquet").read_table().to_pylist()
         written = (folder / "summary.json").read_text() + (folder / "report.html").read_text()
     finally:

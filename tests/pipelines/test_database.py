@@ -1,14 +1,8 @@
 """Notes from a query, on SQLite and on a real PostgreSQL."""
 
-import os
-import shutil
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path
-from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -17,7 +11,7 @@ from clinsts import ClinstsError, NoteOptions, deduplicate
 from clinsts.formats.database import Database
 from clinsts.pipelines.dedup import stages
 from tests.corpora import COUGH, KNEE, read_rows, texts_by_id
-from tests.servers import free_port, running
+from tests.servers import running_postgres
 
 PASSWORD = "hu@sh/hu?sh"
 ALL = "SELECT * FROM note"
@@ -30,34 +24,10 @@ NOTES = f"""
 
 @pytest.fixture(scope="module")
 def postgres():
-    programs = max((path.parent for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
-    if programs is None:
-        pytest.skip("install Debian's postgresql")
-    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # it refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(folder, user)
-        create = [
-            programs / "initdb",
-            "data",
-            "-U",
-            "me",
-            "--pwfile=password",
-            "-A",
-            "scram-sha-256",
-            "-N",
-            "-E",
-            "UTF8",
-        ]
-        subprocess.run(create, user=user, cwd=folder, check=True, capture_output=True)
-        ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
-        serve = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        with running(serve, lambda: subprocess.run(ready).returncode == 0, user=user, cwd=folder):
-            url = f"postgresql://me:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/postgres"
-            with psycopg.connect(url) as connection:
-                connection.execute(NOTES)
-            yield url
+    with running_postgres(PASSWORD) as url:
+        with psycopg.connect(url) as connection:
+            connection.execute(NOTES)
+        yield url
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@ import shutil
 import stat
 import subprocess
 import sys
+from datetime import date, datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clinsts import ClinstsError, deduplicate, restore
+from clinsts import ClinstsError, NoteOptions, deduplicate, restore, update
 from clinsts.pipelines.dedup import files
 from tests.corpora import COUGH, KNEE, chart, hospital, read_rows, read_summary, texts_by_id
 
@@ -159,3 +160,34 @@ def test_other_folders_and_newer_formats_are_refused(tmp_path, out):
     (out / "summary.json").write_text(json.dumps(read_summary(out) | {"format_version": 3}))
     with pytest.raises(ClinstsError, match="format 3"):
         restore(out, tmp_path / "back.parquet")
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pa.array([datetime(2024, 3, 1, 22, 30), datetime(2024, 7, 1)], pa.timestamp("ms")),
+        pa.array([datetime(2024, 3, 1, 22, 30), datetime(2024, 7, 1)], pa.timestamp("ns", "Asia/Tokyo")),
+        pa.array([date(2024, 3, 1), date(2024, 7, 1)]),
+        pa.array(["2024-03-01 22:30:00", "2024-07-01"]),
+        pa.array([20240301, 20240701]),
+    ],
+)
+def test_the_inputs_own_columns_come_back_when_asked(tmp_path, times):
+    columns = {
+        "Note Text": pa.array([COUGH, COUGH], pa.large_string()),
+        "ward": pa.array(["A", "B"]).dictionary_encode(),
+        "SUBJECT_ID": pa.array([7.0, 7.0]),
+        "marked_text": pa.nulls(2),
+        "ROW_ID": pa.array([1, 2], pa.int32()),
+        "CHARTTIME": times,
+    }
+    pq.write_table(given := pa.table(columns), tmp_path / "in.parquet")
+    options = NoteOptions(time_zone="America/Chicago")
+    deduplicate(tmp_path / "in.parquet", tmp_path / "out", level="exact", note_options=options)
+
+    restore(tmp_path / "out", tmp_path / "back.parquet", input_columns=True)
+
+    assert pq.read_table(tmp_path / "back.parquet").equals(given)
+    update(tmp_path / "out", merge_patients={"7": "seven"})
+    with pytest.raises(ClinstsError, match="Not every SUBJECT_ID is of the type double"):
+        restore(tmp_path / "out", tmp_path / "back.parquet", input_columns=True, overwrite=True)

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import pyarrow as pa
 import pytest
 
-from clinsts import deduplicate, restore
+from clinsts import deduplicate, restore, update
 from clinsts.storage.location import Location, without_tokens
 from tests.corpora import COUGH, KNEE, chart
 from tests.servers import free_port, listens, running
@@ -54,7 +54,7 @@ def azure(tmp_path):
 
 
 @pytest.mark.parametrize("cloud", ["google", pytest.param("azure", marks=pytest.mark.slow)])
-def test_dedup_overwrite_and_restore(cloud, request):
+def test_dedup_overwrite_update_and_restore(cloud, request):
     """Slow on Azurite, which answers a batch with errors that the client retries."""
     uri = request.getfixturevalue(cloud)
     rows = chart("p", [COUGH, f"{COUGH} {KNEE}"])
@@ -66,10 +66,16 @@ def test_dedup_overwrite_and_restore(cloud, request):
         summary = deduplicate(uri("in"), uri("out"), level="exact", overwrite=overwrite)
     restore(uri("out"), uri("back.parquet"))
 
-    assert out.files() == ["_clinsts.json", f"notes/{PART}", "report.html", f"spans/{PART}", "summary.json"]
+    shown = [name for name in out.files() if not name.startswith("_state/")]
+    assert shown == ["_clinsts.json", f"notes/{PART}", "report.html", f"spans/{PART}", "summary.json"]
     assert (out / "notes" / PART).read_table()["text"].to_pylist() == [COUGH, KNEE]
     assert Location.parse(uri("back.parquet")).read_table().to_pylist() == rows
     assert "?" not in summary["input"]
+
+    update(uri("out"), pa.Table.from_pylist(chart("q", [COUGH])), erase_patients=["p"])
+    restore(uri("out"), uri("back.parquet"), overwrite=True)
+    assert Location.parse(uri("back.parquet")).read_table().to_pylist() == chart("q", [COUGH])
+    assert not (out / "notes" / PART).exists()
 
 
 def test_an_error_does_not_show_azures_signature(azure):

@@ -6,11 +6,12 @@ import math
 import re
 from typing import Any
 
+from clinsts.formats.spreadsheets import defused
+
 Table = list[dict[str, Any]]
 """Rows with the same keys. None and NaN are empty cells."""
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|$]|(?<!\w)_")
-_FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
 
 def to_markdown(table: Table) -> str:
@@ -45,4 +46,4 @@ def _field(value: Any) -> Any:
         return ""
     if isinstance(value, float):
         return f"{value:z.6g}"
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return defused(value) if isinstance(value, str) else value
