@@ -21,11 +21,16 @@ def to_spans(decisions: Decisions, seen: Seen) -> list[Span]:
     spans = sorted(chain(_removed(decisions), _kept(decisions, seen)), key=lambda span: span.start)
     if decisions.dropped:
         spans = sorted([*_dropped(decisions, spans), *spans], key=lambda span: (span.start, span.end))
+    remember(note, seen)
+    return spans
+
+
+def remember(note: Note, seen: Seen) -> None:
+    """Adds what a note that was decided writes out."""
     if not note.in_error:
         for index, unit in enumerate(note.units):
             if index not in note.folded and not unit.is_heading:
                 seen[note.names[index]] = (note.record.note_id, unit.start, unit.end, note.position)
-    return spans
 
 
 def _removed(decisions: Decisions) -> Iterator[Span]:

@@ -29,13 +29,19 @@ class State:
         self.seen: Seen = {}
         self._wordings, self._kinds, self._count = Wordings(rules), Kinds(), 0
 
-    def read(self, record: ChartNote) -> tuple[Note, Note | None, dict[int, Match]]:
-        """The next note, its base, and each unit's counterpart. None of these depends on a verdict."""
+    def add(self, record: ChartNote) -> tuple[Note, Note | None, list[Note]]:
+        """The next note, its base, and the latest note of each other kind."""
         note = Note(record, self._count, self._wordings, self.rules.vocabulary)
         self._count += 1
         if note.in_error or not note.units:
+            return note, None, []
+        return note, *self._kinds.add(note, since=note.position - _LONGEST_GAP)
+
+    def read(self, record: ChartNote) -> tuple[Note, Note | None, dict[int, Match]]:
+        """The next note, its base, and each unit's counterpart. None of these depends on a verdict."""
+        note, base, others = self.add(record)
+        if not (base or others):
             return note, None, {}
-        base, others = self._kinds.add(note, since=note.position - _LONGEST_GAP)
         matches = align(note, base, self.rules) if base else {}
         add_other_sources(note, matches, others, self.rules)
         if base:
@@ -60,10 +66,10 @@ def decide(notes: Sequence[ChartNote], rules: Rules, verdicts: Mapping[Pair, Ver
 
 def rewordings(notes: Sequence[ChartNote], rules: Rules) -> list[Pair]:
     """The pairs that only the models can decide."""
-    return list(dict.fromkeys(_pairs(State(rules), notes)))
+    return list(dict.fromkeys(pairs_of(State(rules), notes)))
 
 
-def _pairs(state: State, notes: Sequence[ChartNote]) -> Iterator[Pair]:
+def pairs_of(state: State, notes: Sequence[ChartNote]) -> Iterator[Pair]:
     for record in notes:
         _, _, matches = state.read(record)
         yield from (match.pair for match in matches.values() if match.pair)

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _BYTES = pa.large_binary()
-_NOTHING, _COLON, _NULL = (pa.scalar(mark, _BYTES) for mark in (b"", b":", b"-"))
 
 
 def is_plain(kind: pa.DataType) -> bool:
@@ -21,8 +20,8 @@ def encode_rows(columns: Iterable[pa.ChunkedArray]) -> pa.LargeBinaryArray:
     pieces = []
     for cells in map(_cells, columns):
         lengths = pc.binary_length(cells).cast(pa.large_string()).cast(_BYTES)
-        pieces += [lengths.fill_null(_NULL), cells.fill_null(_NOTHING)]
-    return pc.binary_join_element_wise(*pieces, _COLON)
+        pieces += [lengths.fill_null(b"-"), cells.fill_null(b"")]
+    return pc.binary_join_element_wise(*pieces, pa.scalar(b":", _BYTES))
 
 
 def digest_rows(table: pa.Table) -> pa.Array:
@@ -46,9 +45,11 @@ def _cells(column: pa.ChunkedArray | pa.Array) -> pa.LargeBinaryArray:
     kind = values.type
     if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type) and kind.value_type.num_fields:
         items = encode_rows(values.values.flatten())
-        return pc.binary_join(pa.ListArray.from_arrays(values.offsets, items), _COLON)
+        return pc.binary_join(pa.ListArray.from_arrays(values.offsets, items), pa.scalar(b":", _BYTES))
     if pa.types.is_temporal(kind):
         values = values.view(pa.int64() if kind.bit_width == 64 else pa.int32())
+    elif kind == pa.binary():
+        return values.cast(_BYTES)
     elif not is_plain(kind):
         values = pa.array(list(map(repr, values.to_pylist())), pa.large_string())
     return values.cast(pa.large_string()).cast(_BYTES)

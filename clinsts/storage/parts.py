@@ -28,8 +28,8 @@ STATE = "_state"
 
 MARKED_TEXT, CHART_POSITION, NOT_IN_FORCE = ADDED = ("marked_text", "chart_position", "not_in_force")
 """The columns that deduplication adds to a note, whose names no carried column may have."""
-OWN_SPANS, ORIGINAL, PASSED, SERVER, VERDICTS = PACKED = tuple(
-    f"_clinsts_{name}" for name in ("spans", "original", "passed", "server", "verdicts")
+OWN_SPANS, ORIGINAL, PASSED, SERVER, MEMO = PACKED = tuple(
+    f"_clinsts_{name}" for name in ("spans", "original", "passed", "server", "memo")
 )
 """The columns of a packed table that are not in `notes/`."""
 
@@ -38,7 +38,7 @@ _SIDES = {
     ORIGINAL: (f"{ORIGINALS}/", ("note_id", "text")),
     PASSED: (f"{PASSED_THROUGH}/", ("note_id", "patient_id", "reason")),
     SERVER: (f"{STATE}/servers-", ("note_id", "server")),
-    VERDICTS: (f"{STATE}/verdicts-", ("note_id", "verdicts")),
+    MEMO: (f"{STATE}/memos-", ("note_id", "memo")),
 }
 _PREFIXES = {NOTES: f"{NOTES}/", OWN_SPANS: f"{SPANS}/", **{column: side[0] for column, side in _SIDES.items()}}
 _GROUPS = b"clinsts.groups"
@@ -89,8 +89,8 @@ class Part:
         for kind, table in tables.items():
             write_groups(self._file(kind), table, groups[kind]["rows"])
 
-    def read(self, patients: Collection[str] | None = None) -> pa.Table:
-        """A packed table of all its notes, or of these patients'."""
+    def read(self, patients: Collection[str] | None = None, *, state: bool = False) -> pa.Table:
+        """A packed table of all its notes, or of these patients'. What only an update needs is null without `state`."""
         with self._naming(NOTES), open_groups(self._file(NOTES)) as file:
             metadata = dict(file.schema_arrow.metadata or {})
             groups = json.loads(metadata.pop(_GROUPS) if self.salt else metadata.pop(_GROUPS, "{}"))
@@ -102,6 +102,8 @@ class Part:
                 notes = notes.filter(pc.is_in(notes["patient_id"], pa.array(patients, pa.string())))
         tables = {}
         for kind in groups or [OWN_SPANS]:
+            if _PREFIXES[kind].startswith(STATE) and not state:
+                continue
             with self._naming(kind), open_groups(self._file(kind)) as file:
                 tables[kind] = self._read(kind, file, groups.get(kind), wanted)
         with self._naming(NOTES, OWN_SPANS):

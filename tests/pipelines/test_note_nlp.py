@@ -124,7 +124,7 @@ def test_a_warehouse_that_reloads_only_the_changes_has_every_row(tmp_path, out, 
 
 def test_ids_that_are_not_numbers_need_the_warehouses_own(tmp_path, load):
     released = shutil.copytree(RELEASED / "dedup_1", tmp_path / "released")
-    with pytest.raises(ClinstsError, match="whole number for the note a.*--note-ids"):
+    with pytest.raises(ClinstsError, match=r"whole number for the note a.*--note-ids"):
         export(released, tmp_path / "rows.csv")
     assert not list(tmp_path.glob("rows*"))
     (tmp_path / "ids.csv").write_text("note_source_value,note_id\na1,1\na2,2\nb1,3\nb2,4\n")

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from clinsts import ClinstsError, NoteOptions, deduplicate, read_chart, restore, update
+from clinsts.dedup import memos
 from clinsts.dedup.judge import Judge
-from clinsts.pipelines.dedup import stages
 from clinsts.pipelines.update.layers import MOST_LAYERS, layers_to_merge
 from clinsts.pipelines.update.patients import Patients
 from clinsts.storage import parts
@@ -35,10 +35,8 @@ def out(tmp_path):
 @pytest.fixture
 def decided(monkeypatch):
     """The ids of the notes that are deduplicated."""
-    ids, decide = [], stages.decide
-    monkeypatch.setattr(
-        stages, "decide", lambda notes, *more: ids.extend(n.note_id for n in notes) or decide(notes, *more)
-    )
+    ids, step = [], memos.step
+    monkeypatch.setattr(memos, "step", lambda state, note: ids.append(note.note_id) or step(state, note))
     return ids
 
 
@@ -58,9 +56,11 @@ def test_an_ordinary_night_only_adds_files(tmp_path, out, clinsts):
     assert_as_fresh(out, table(P + Q))
 
 
-def test_only_charts_that_change_are_decided_again(out, decided):
+def test_a_chart_is_decided_again_only_from_where_it_changes(out, decided):
     update(out, table(P + Q))
-    assert decided == ["p-0", "p-1", "p-2"]
+    assert decided == ["p-2"]
+    update(out, table([P[1] | {"text": SLEEP}, Q[0] | {"ward": "A"}]))
+    assert decided == ["p-2", "p-1", "p-2"]
 
 
 def test_a_patient_is_read_without_the_rest_of_their_part(tmp_path, monkeypatch):
@@ -78,7 +78,7 @@ def test_damage_is_not_sealed_in_again(out):
     file = out / "notes/part-00000.parquet"
     notes = pq.read_table(file)
     pq.write_table(notes.set_column(3, "text", pa.array([COUGH, KNEE, "edited", ""])), file)
-    with pytest.raises(ClinstsError, match="part-00000.parquet is missing or was changed"):
+    with pytest.raises(ClinstsError, match=r"part-00000\.parquet is missing or was changed"):
         update(out, erase_patients=["p"])
 
 
@@ -199,7 +199,7 @@ def test_output_of_the_released_format_is_migrated(tmp_path):
     shutil.copy(RELEASED / "notes.csv", tmp_path / "in")
     header = "note_id,patient_id,note_time,note_type,text"
     night = write_csv(tmp_path / "in/night.csv", "b3,b,2024-05-05,Clinic,Keeps bees. Swims.", header=header)
-    with pytest.raises(ClinstsError, match="format 1.*--recompute"):
+    with pytest.raises(ClinstsError, match=r"format 1.*--recompute"):
         update(out, night)
 
     update(out, night, recompute=True)

@@ -13,10 +13,9 @@ from clinsts.formats.gather import with_originals
 from clinsts.formats.notes import BAD_ROW_SCHEMA, FILE, IN_ERROR, ROW
 from clinsts.formats.order import Ties, natural_order
 from clinsts.formats.tables import to_json
+from clinsts.pipelines.dedup.description import Found
 from clinsts.pipelines.dedup.files import RunFiles
-from clinsts.storage.parts import ORIGINAL, SERVER, VERDICTS
-
-SETTLED = "settled"
+from clinsts.storage.parts import ORIGINAL, SERVER
 
 
 class Accepted:
@@ -61,24 +60,10 @@ class Charts:
         self.long_charts: set[str] = set()
         """The patients whose charts are past the limits, and are in none of what follows."""
         self.table = in_chart_order(self._read(), files.ties)
-        names = ("note_id", "text", IN_ERROR)
-        labels = (labels_of(self.table, name) for name in (files.found.type_column, files.found.author_column))
-        self.notes = list(map(ChartNote, *(self.table[name].to_pylist() for name in names), *labels))
+        self.notes = chart_notes(self.table, files.found)
         """The rows of `table`."""
         patients = zip(self.table["patient_id"].to_pylist(), self.notes, strict=True)
-        by_patient = {patient: [note for _, note in rows] for patient, rows in groupby(patients, lambda row: row[0])}
-        self.charts = list(by_patient.values())
-        file = files.scratch(SETTLED, bucket)
-        self.settled = file.read_table() if file.is_file() else None
-        """A packed table of the charts that were decided before and have not changed, which only an update leaves."""
-        settled = set(self.settled["patient_id"].to_pylist() if self.settled else ())
-        self.stretches = [
-            (patient, stretch)
-            for patient, chart in by_patient.items()
-            if patient not in settled
-            for stretch in limits.stretches(chart)
-        ]
-        """What is left to decide."""
+        self.charts = [[note for _, note in rows] for _, rows in groupby(patients, lambda row: row[0])]
 
     def long_chart_pieces(self) -> Iterator[pa.Table]:
         for piece in self.accepted.pieces() if self.long_charts else ():
@@ -110,6 +95,11 @@ class Charts:
         return piece.filter(pc.invert(self._in_long_chart(piece))) if self.long_charts else piece
 
 
+def chart_notes(notes: pa.Table, found: Found) -> list[ChartNote]:
+    labels = (labels_of(notes, name) for name in (found.type_column, found.author_column))
+    return list(map(ChartNote, *(notes[name].to_pylist() for name in ("note_id", "text", IN_ERROR)), *labels))
+
+
 def labels_of(notes: pa.Table, column: str | None) -> list[str | None]:
     """The notes' types or authors as text, with None for a blank."""
     values = notes[column].to_pylist() if column else [None] * len(notes)
@@ -117,7 +107,7 @@ def labels_of(notes: pa.Table, column: str | None) -> list[str | None]:
 
 
 def without_bookkeeping(notes: pa.Table) -> pa.Table:
-    return notes.drop_columns([FILE, ROW, IN_ERROR, ORIGINAL, SERVER, VERDICTS])
+    return notes.drop_columns([FILE, ROW, IN_ERROR, ORIGINAL, SERVER])
 
 
 def in_chart_order(notes: pa.Table, ties: Ties | None = None) -> pa.Table:

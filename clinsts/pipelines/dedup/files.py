@@ -11,7 +11,7 @@ from clinsts.storage.buckets import Buckets
 from clinsts.storage.layers import PartName, count_key_buckets
 from clinsts.storage.location import Location
 from clinsts.storage.output import Output
-from clinsts.storage.parts import ORIGINAL, SERVER, STATE, VERDICTS, Part
+from clinsts.storage.parts import ORIGINAL, SERVER, STATE, Part
 
 BAD_ROWS, REPORT = "bad_rows", "report.html"
 REPORT_DATA, OWN_COLUMNS = f"{STATE}/report.json", f"{STATE}/columns.arrow"
@@ -41,7 +41,7 @@ class RunFiles:
     @property
     def schema(self) -> pa.Schema:
         """Of the notes in their buckets."""
-        return pa.schema([*self.read_schema, *((name, pa.string()) for name in (ORIGINAL, SERVER, VERDICTS))])
+        return pa.schema([*self.read_schema, *((name, pa.string()) for name in (ORIGINAL, SERVER))])
 
     @property
     def notes(self) -> Buckets:

@@ -17,7 +17,7 @@ from clinsts.storage.deduplicated import INDEX
 from clinsts.storage.index import KEY, write_index
 from clinsts.storage.layers import PartName
 from clinsts.storage.markers import Counts
-from clinsts.storage.parts import SERVER, VERDICTS
+from clinsts.storage.parts import SERVER
 
 _NOTE_BUCKET = "note_bucket"
 
@@ -28,7 +28,6 @@ def partition(files: RunFiles, servers: Servers, numbered_part: tuple[int, Part]
     counts: Counter[str] = Counter()
     for batch, (notes, bad_rows, _, left_out) in enumerate(read_notes(part)):
         notes = notes.append_column(SERVER, servers.of_notes(notes))
-        notes = notes.append_column(VERDICTS, pa.nulls(len(notes), pa.string()))
         places = index_entries(notes, files.found.version_column)
         buckets = pa.array(buckets_of(places[KEY if files.by_id else "patient_id"], files.buckets))
         note_writer.add(notes.append_column(BUCKET, buckets))

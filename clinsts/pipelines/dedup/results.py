@@ -1,7 +1,7 @@
 """Write one bucket's share of the output."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,11 +16,11 @@ from clinsts.storage.markers import Counts
 from clinsts.storage.parts import (
     CHART_POSITION,
     MARKED_TEXT,
+    MEMO,
     NOT_IN_FORCE,
     ORIGINAL,
     PASSED,
     SERVER,
-    VERDICTS,
     pack,
     spans_of,
 )
@@ -74,13 +74,15 @@ def count_packed(packed: pa.Table) -> Counter[str]:
     return counts
 
 
-def report_data(files: RunFiles, notes: pa.Table, spans: pa.Table) -> ReportData:
-    """`notes` are whole charts in order, with their original texts."""
-    return ReportData.from_bucket(notes, spans)
-
-
-def write_results(files: RunFiles, bucket: int, charts: Charts, spans: Sequence[Span], table: pa.Table) -> Counts:
-    """`table` is `spans` as they are to be stored."""
+def write_results(
+    files: RunFiles,
+    bucket: int,
+    charts: Charts,
+    spans: Sequence[Span],
+    table: pa.Table,
+    memos: Mapping[str, str | None],
+) -> Counts:
+    """`table` is `spans` as they are to be stored. `memos` are by note id."""
     counts = Counter({"patients": len(charts.charts) + len(charts.long_charts)})
 
     def write(piece: int | None, packed: pa.Table) -> None:
@@ -91,13 +93,25 @@ def write_results(files: RunFiles, bucket: int, charts: Charts, spans: Sequence[
     condensed = [note for chart in charts.charts for note in condense_chart(chart, by_note)]
     positions = [position for chart in charts.charts for position in range(1, len(chart) + 1)]
     passed = [limits.LONG_NOTE if limits.is_long_note(note) else None for note in charts.notes]
-    write(None, _packed(charts.table, condensed, positions, table, passed))
+    write(
+        None,
+        _packed(
+            charts.table,
+            condensed,
+            positions,
+            table,
+            {PASSED: passed, MEMO: [memos.get(note.note_id) for note in charts.notes]},
+        ),
+    )
     for number, piece in enumerate(charts.long_chart_pieces()):
         whole = condense_chart(list(map(ChartNote, piece["note_id"].to_pylist(), piece["text"].to_pylist())), {})
-        write(number, _packed(piece, whole, [None] * len(piece), table.slice(0, 0), [limits.LONG_CHART] * len(piece)))
+        write(
+            number,
+            _packed(piece, whole, [None] * len(piece), table.slice(0, 0), {PASSED: [limits.LONG_CHART] * len(piece)}),
+        )
     for number, bad_rows in enumerate(charts.accepted.repeated_rows()):
         files.bad_rows(1, bucket, number).write_table(bad_rows)
-    files.scratch(REPORT_PARTS, bucket).write_text(report_data(files, charts.table, table).model_dump_json())
+    files.scratch(REPORT_PARTS, bucket).write_text(ReportData.from_bucket(charts.table, table).model_dump_json())
     return counts
 
 
@@ -106,7 +120,7 @@ def _packed(
     condensed: Sequence[CondensedNote],
     positions: Sequence[int | None],
     spans: pa.Table,
-    passed: Sequence[str | None],
+    sides: Mapping[str, Sequence[str | None]],
 ) -> pa.Table:
     stored = (
         with_texts(without_bookkeeping(notes), [note.text for note in condensed])
@@ -114,5 +128,5 @@ def _packed(
         .append_column(CHART_POSITION, pa.array(positions, pa.int64()))
         .append_column(NOT_IN_FORCE, notes[IN_ERROR])
     )
-    sides = {name: notes[name] for name in (ORIGINAL, SERVER, VERDICTS)}
-    return pack(stored, spans, sides | {PASSED: pa.array(passed, pa.string())})
+    columns = {name: pa.array(values, pa.string()) for name, values in sides.items()}
+    return pack(stored, spans, columns | {name: notes[name] for name in (ORIGINAL, SERVER)})

@@ -1,24 +1,21 @@
 """Propose, score and resolve, a bucket at a time."""
 
 import gc
-import json
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
 
 from clinsts.dedup.judge import Judge, Pair, Verdict
+from clinsts.dedup.memos import decide_rest, rewordings_of_rest
 from clinsts.dedup.rules import Rules
-from clinsts.dedup.spans import Level, read_spans
-from clinsts.dedup.step import decide, rewordings
+from clinsts.dedup.spans import Level
 from clinsts.pipelines.dedup.charts import Charts
 from clinsts.pipelines.dedup.files import RunFiles
 from clinsts.pipelines.dedup.results import span_table, write_results
-from clinsts.pipelines.dedup.templates import TEMPLATE, mark_templates
-from clinsts.pipelines.dedup.verdicts import kept_verdicts, pair_key, with_verdicts
+from clinsts.pipelines.dedup.settled import Settled
+from clinsts.pipelines.dedup.templates import mark_templates
 from clinsts.storage.markers import Counts
-from clinsts.storage.parts import spans_of
 
 _PAIRS, _VERDICTS = "pairs", "verdicts"
 
@@ -37,45 +34,36 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def propose_bucket(files: RunFiles, rules: Rules, bucket: int) -> None:
-    charts = Charts(files, bucket)
-    pairs = dict.fromkeys((patient, pair) for patient, notes in charts.stretches for pair in rewordings(notes, rules))
-    kept = kept_verdicts(charts.table)
-    rows = [{"patient": patient, "is_new": pair_key(pair) not in kept, **pair._asdict()} for patient, pair in pairs]
-    files.scratch(_PAIRS, bucket).write_table(pa.Table.from_pylist(rows))
+    stretches = Settled(files, bucket, Charts(files, bucket)).stretches()
+    pairs = dict.fromkeys(pair for notes, memos in stretches for pair in rewordings_of_rest(notes, memos, rules))
+    files.scratch(_PAIRS, bucket).write_table(pa.Table.from_pylist([pair._asdict() for pair in pairs]))
 
 
 def score_bucket(files: RunFiles, judge: Judge, bucket: int) -> Counts:
     """All the bucket's patients at once, which is what keeps a GPU's batches full."""
-    pairs = list(dict.fromkeys(pair for _, is_new, pair in _read_pairs(files, bucket) if is_new))
-    verdicts = dict(zip(map(pair_key, pairs), judge.judge(pairs), strict=True))
-    files.scratch(_VERDICTS, bucket).write_text(json.dumps(verdicts))
+    pairs = _read_pairs(files, bucket)
+    files.scratch(_VERDICTS, bucket).write_table(
+        pa.Table.from_pylist([verdict._asdict() for verdict in judge.judge(pairs)])
+    )
     return {"pairs_scored": len(pairs)}
 
 
 @_collector_paused()
 def resolve_bucket(files: RunFiles, rules: Rules, templates: bool, bucket: int) -> Counts:
+    verdicts = {}
+    if rules.level is Level.semantic:
+        rows = files.scratch(_VERDICTS, bucket).read_table().to_pylist()
+        verdicts = {pair: Verdict(**row) for pair, row in zip(_read_pairs(files, bucket), rows, strict=True)}
     charts = Charts(files, bucket)
-    verdicts = _gather_verdicts(files, bucket, charts) if rules.level is Level.semantic else {}
-    spans = [span for _, notes in charts.stretches for span in decide(notes, rules, verdicts)]
-    if charts.settled:
-        spans += (span for span in read_spans(spans_of(charts.settled)) if span.kind != TEMPLATE)
+    settled = Settled(files, bucket, charts)
+    spans, memos = list(settled.spans), dict(settled.memos)
+    for notes, known in settled.stretches():
+        for note, (own, memo) in zip(notes[len(known) :], decide_rest(notes, known, rules, verdicts), strict=True):
+            spans += own
+            memos[note.note_id] = memo
     table = mark_templates(files, bucket, charts, spans) if templates else span_table(spans)
-    return write_results(files, bucket, charts, spans, table)
+    return write_results(files, bucket, charts, spans, table, memos)
 
 
-def _gather_verdicts(files: RunFiles, bucket: int, charts: Charts) -> dict[Pair, Verdict]:
-    """The new ones are added to the charts' notes."""
-    scored = json.loads(files.scratch(_VERDICTS, bucket).read_text())
-    known = kept_verdicts(charts.table) | {key: Verdict(*verdict) for key, verdict in scored.items()}
-    verdicts, new = {}, defaultdict[str, dict[str, Verdict]](dict)
-    for patient, is_new, pair in _read_pairs(files, bucket):
-        verdicts[pair] = known[key := pair_key(pair)]
-        if is_new:
-            new[patient][key] = known[key]
-    charts.table = with_verdicts(charts.table, new)
-    return verdicts
-
-
-def _read_pairs(files: RunFiles, bucket: int) -> list[tuple[str, bool, Pair]]:
-    rows = files.scratch(_PAIRS, bucket).read_table().to_pylist()
-    return [(row.pop("patient"), row.pop("is_new"), Pair(**row)) for row in rows]
+def _read_pairs(files: RunFiles, bucket: int) -> list[Pair]:
+    return [Pair(**row) for row in files.scratch(_PAIRS, bucket).read_table().to_pylist()]

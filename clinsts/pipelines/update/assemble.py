@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.formats.columns import FILE, IN_ERROR, ROW
-from clinsts.pipelines.dedup.charts import SETTLED
-from clinsts.pipelines.dedup.results import count_packed, report_data, unfolded
+from clinsts.pipelines.dedup.results import count_packed, unfolded
+from clinsts.pipelines.dedup.settled import EARLIER
 from clinsts.pipelines.update.files import (
     FATE,
     IS_REPLACED,
@@ -24,12 +24,13 @@ from clinsts.pipelines.update.files import (
 from clinsts.pipelines.update.withdrawals import replaced_in_charts, with_replaced
 from clinsts.storage.digests import digest_rows
 from clinsts.storage.markers import Counts
-from clinsts.storage.parts import CHART_POSITION, NOT_IN_FORCE, OWN_SPANS, VERDICTS, spans_of
+from clinsts.storage.parts import CHART_POSITION, MEMO, NOT_IN_FORCE, SERVER, spans_of
 from clinsts.web.report import ReportData
 
 OLD = "old:"
 """The prefix of the counts of the charts as they were."""
 OLD_ROWS, OLD_REPORT, AFFECTED = "old-rows", "old-report", "affected"
+VISIBLE, WHOLE = "visible", "whole"
 
 
 def assemble(files: UpdateFiles, bucket: int) -> Counts:
@@ -44,7 +45,7 @@ def assemble(files: UpdateFiles, bucket: int) -> Counts:
     for number, piece in enumerate(files.before.read(bucket)):
         old = piece if files.everyone else having(piece, "patient_id", changed)
         packed = old.drop_columns(list(FATE))
-        rows = old.select(["note_id", PART]).append_column("digest", digest_results(packed))
+        rows = digest_results(packed).add_column(0, PART, old[PART])
         (files.scratch(OLD_ROWS, bucket) / str(number)).write_table(rows)
         counts.update(count_packed(packed))
         patients.update(old["patient_id"].to_pylist())
@@ -53,22 +54,20 @@ def assemble(files: UpdateFiles, bucket: int) -> Counts:
     affected = {"patients": sorted(patients), "erased_notes": erased}
     files.scratch(AFFECTED, bucket).write_text(json.dumps(affected))
 
-    whole = (
-        pa.concat_tables(held).sort_by([("patient_id", "ascending"), (CHART_POSITION, "ascending")]) if held else None
-    )
     report = ReportData()
-    if whole and not files.everyone:
-        report = report_data(files.replay, unfolded(whole), spans_of(whole))
-    elif whole and not files.recomputes:
-        settled = whole.filter(pc.invert(is_among(whole["patient_id"], changed)))
-        files.replay.scratch(SETTLED, bucket).write_table(settled.select(["patient_id", OWN_SPANS]))
+    if held and not files.recomputes:
+        whole = unfolded(pa.concat_tables(held).sort_by([("patient_id", "ascending"), (CHART_POSITION, "ascending")]))
+        files.replay.scratch(EARLIER, bucket).write_table(whole)
+        report = report if files.everyone else ReportData.from_bucket(whole, spans_of(whole))
     files.replay.scratch(OLD_REPORT, bucket).write_text(report.model_dump_json())
     return {OLD + name: count for name, count in {**counts, "patients": len(patients)}.items()}
 
 
-def digest_results(packed: pa.Table) -> pa.Array:
-    """Of all that a reader can see of each note, and what the index holds of it."""
-    return digest_rows(packed.drop_columns(VERDICTS))
+def digest_results(packed: pa.Table) -> pa.Table:
+    """For each note, one digest of what a reader can see of it, and one of all that is stored."""
+    visible = digest_rows(packed.drop_columns([SERVER, MEMO]))
+    whole = digest_rows(packed.select([SERVER, MEMO]).append_column(VISIBLE, visible))
+    return pa.table({"note_id": packed["note_id"], VISIBLE: visible, WHOLE: whole})
 
 
 class _Charts:
@@ -91,7 +90,7 @@ class _Charts:
         balance = defaultdict[str, Counter[bytes]](Counter)
 
         def weigh(notes: pa.Table, sign: int) -> None:
-            digests = digest_rows(notes.drop_columns([FILE, ROW, VERDICTS]))
+            digests = digest_rows(notes.drop_columns([FILE, ROW]))
             for patient, digest in zip(notes["patient_id"].to_pylist(), digests.to_pylist(), strict=True):
                 balance[patient][digest] += sign
 
@@ -118,8 +117,6 @@ class _Charts:
     def _as_read(self, piece: pa.Table) -> pa.Table:
         notes = unfolded(piece).rename_columns({NOT_IN_FORCE: IN_ERROR})
         notes = notes.append_column(FILE, pa.repeat("", len(notes))).append_column(ROW, pa.repeat(0, len(notes)))
-        if self._files.recomputes:
-            notes = with_column(notes, VERDICTS, pa.nulls(len(notes)))
         return notes.select(self._files.replay.schema.names)
 
     def _edited(self, notes: pa.Table, fate: pa.Table) -> pa.Table:

@@ -25,10 +25,6 @@ def last_update(stored: Deduplicated) -> int:
     return int(stored.summary.get("last_update", {}).get("number", 0))
 
 
-def has_changes(counts: Counts) -> bool:
-    return any(counts.get(CHANGES_OF + kind) for kind in KINDS)
-
-
 def changes_file(number: int) -> str:
     return f"{CHANGES}/{number:06}.parquet"
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clinsts.pipelines.dedup.identity import with_keys
-from clinsts.pipelines.update.assemble import OLD_ROWS, digest_results
+from clinsts.pipelines.update.assemble import OLD_ROWS, VISIBLE, WHOLE, digest_results
 from clinsts.pipelines.update.files import PART, UpdateFiles, addressed, is_among
 from clinsts.storage.buckets import BUCKET
 from clinsts.storage.deduplicated import INDEX
@@ -22,25 +22,27 @@ NEW_BYTES, NEW_NOTES, CAME = "new_bytes", "new_notes", "came"
 DEAD_IN_PART, DEAD_IN_INDEX, FREED_IN_LAYER = "dead in part:", "dead in index:", "freed in layer:"
 """Prefixes of counts, each followed by a number."""
 _NEW_ROWS = "new-rows"
-_OLD_SCHEMA = pa.schema({"note_id": pa.string(), PART: pa.int64(), "digest": pa.binary()})
+_OLD_SCHEMA = pa.schema({PART: pa.int64(), "note_id": pa.string(), VISIBLE: pa.binary(), WHOLE: pa.binary()})
 
 
 def compare(files: UpdateFiles, was_replayed: bool, bucket: int) -> Counts:
     folder = files.scratch(OLD_ROWS, bucket)
     old = pa.concat_tables([_OLD_SCHEMA.empty_table(), *((folder / name).read_table() for name in folder.children())])
     counts: Counter[str] = Counter()
-    digests, events = [pa.array([], pa.binary())], []
+    digests = [_OLD_SCHEMA.empty_table().drop_columns(PART)]
     for number, packed in enumerate(_replayed(files, bucket) if was_replayed else ()):
         digests.append(digest_results(packed))
-        differing = packed.filter(pc.invert(pc.is_in(digests[-1], old["digest"].combine_chunks())))
-        events.append(_events(differing, came=True))
-        new = packed if files.rewrites else differing
+        new = packed if files.rewrites else packed.filter(_not_in(digests[-1], old, WHOLE))
         (files.scratch(_NEW_ROWS, bucket) / f"{number:06}").write_table(new)
         counts.update({NEW_BYTES: new.nbytes, NEW_NOTES: len(new)})
-    dead = old.filter(pc.invert(pc.is_in(old["digest"], pa.concat_arrays(digests))))
-    files.events.write(bucket, (files.events.assign(rows, "note_id") for rows in (*events, _events(dead, came=False))))
+    now = pa.concat_tables(digests)
+    events = (
+        _events(now.filter(_not_in(now, old, VISIBLE)), True),
+        _events(old.filter(_not_in(old, now, VISIBLE)), False),
+    )
+    files.events.write(bucket, (files.events.assign(rows, "note_id") for rows in events))
     if not files.rewrites:
-        counts.update(_file_dead(files, bucket, dead))
+        counts.update(_file_dead(files, bucket, old.filter(_not_in(old, now, WHOLE))))
     return counts
 
 
@@ -52,7 +54,7 @@ def new_rows(files: UpdateFiles, bucket: int) -> Iterator[pa.Table]:
 def rewrite_part(files: UpdateFiles, number: int) -> Counts:
     """A part that is left empty goes, but for the first, which keeps the columns."""
     name = files.stored.parts[number]
-    packed, place = files.stored.sealed(name).read(), PartName.parse(name)
+    packed, place = files.stored.sealed(name).read(state=True), PartName.parse(name)
     left = _without(packed, files.dead_notes.read(number))
     if len(left) or not number:
         Part(files.output.results, str(replace(place, revision=files.revision)), files.salt).write(left)
@@ -66,12 +68,16 @@ def rewrite_index(files: UpdateFiles, number: int) -> None:
 
 
 def _replayed(files: UpdateFiles, bucket: int) -> Iterator[pa.Table]:
-    yield files.replay.part(bucket).read()
+    yield files.replay.part(bucket).read(state=True)
     for piece in count():
         part = files.replay.part(bucket, piece)
         if not (part.folder / part.paths[0]).is_file():
             return
-        yield part.read()
+        yield part.read(state=True)
+
+
+def _not_in(rows: pa.Table, others: pa.Table, digest: str) -> pa.ChunkedArray:
+    return pc.invert(pc.is_in(rows[digest], others[digest].combine_chunks()))
 
 
 def _events(rows: pa.Table, came: bool) -> pa.Table:

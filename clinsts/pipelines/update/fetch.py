@@ -41,7 +41,9 @@ def fetch(files: UpdateFiles, item: tuple[int, list[str] | None]) -> Counts:
     number, patients = item
     stored, name = files.stored, files.stored.parts[number]
     packed = (
-        _from_format_1(stored, name) if stored.summary["format_version"] == 1 else stored.sealed(name).read(patients)
+        _from_format_1(stored, name)
+        if stored.summary["format_version"] == 1
+        else stored.sealed(name).read(patients, state=True)
     )
     columns = {f.name: _cast(packed, f) for f in files.read_schema if f.name not in (FILE, ROW, IN_ERROR)}
     packed = pa.table(columns | {name: packed[name] for name in (*ADDED, *PACKED)})

@@ -123,7 +123,7 @@ def compact(stored: Deduplicated, claim: Claim, compute: Compute) -> None:
 
 
 def _read(stored: Deduplicated, parts: Sequence[str], number: int) -> list[pa.Table]:
-    return [stored.sealed(parts[number]).read()]
+    return [stored.sealed(parts[number]).read(state=True)]
 
 
 def _layer_of(name: str) -> int:

@@ -23,7 +23,7 @@ from clinsts.pipelines.dedup.runner import LARGE_BYTES, Runner
 from clinsts.pipelines.dedup.summary import Summary
 from clinsts.pipelines.update import compare, settings
 from clinsts.pipelines.update.assemble import assemble
-from clinsts.pipelines.update.changes import has_changes, last_update, list_changes
+from clinsts.pipelines.update.changes import last_update, list_changes
 from clinsts.pipelines.update.fetch import FETCHED_BYTES, FETCHED_NOTES, columns_of_format_1, fetch, spread
 from clinsts.pipelines.update.files import UpdateFiles
 from clinsts.pipelines.update.layers import LayerWriter, files_of, new_layer
@@ -172,7 +172,7 @@ class Night:
                 freed = run.counts[f"{compare.FREED_IN_LAYER}{layer.number}"]
                 layers.append(layer._replace(size_bytes=max(0, layer.size_bytes - freed)))
         if files.rewrites or run.counts[compare.NEW_NOTES]:
-            number = last_update(stored) + has_changes(run.counts)
+            number = last_update(stored) + 1
             layers.append(new_layer(number, run.counts[compare.NEW_BYTES]))
             writer = LayerWriter(files.output, layers[-1], files.revision, files.salt, files.found.version_column)
             writer.write(run, partial(compare.new_rows, files), files.replay_buckets)

@@ -11,6 +11,7 @@ from clinsts.pipelines.dedup.templates import commonest_templates
 from clinsts.pipelines.update import changes
 from clinsts.pipelines.update.assemble import AFFECTED, OLD, OLD_REPORT
 from clinsts.pipelines.update.bad_rows import update_bad_rows
+from clinsts.pipelines.update.compare import NEW_NOTES
 from clinsts.pipelines.update.files import UpdateFiles
 from clinsts.pipelines.update.report import stored_report, without
 from clinsts.pipelines.update.versions import STALE
@@ -37,12 +38,13 @@ def write_outcome(
 
     summary = dict(stored.summary)
     outcome = {"number": changes.last_update(stored), **{k: run.counts[changes.CHANGES_OF + k] for k in changes.KINDS}}
-    if has_changes := changes.has_changes(run.counts):
+    has_changes = files.rewrites or run.counts[NEW_NOTES] or outcome[changes.DELETED]
+    if has_changes:
         outcome["number"] += 1
         changes.write_changes(files, outcome["number"])
         how = {"on_ray": run.workers.on_ray, "resumed": run.resumed, "seconds_by_stage": run.seconds}
         summary["last_update"] = {**outcome, "pairs_scored": run.counts["pairs_scored"], "left_out": left_out, **how}
-    if has_changes or files.rewrites or more_bad_rows or dropped:
+    if has_changes or more_bad_rows or dropped:
         summary |= summarise({SALT: files.salt, **description}, _counts(files, run, more_bad_rows))
         summary |= {"found": files.found._asdict(), "layers": [layer._asdict() for layer in layers]}
         templates = commonest_templates(files.replay) if description["settings"]["templates"] else None

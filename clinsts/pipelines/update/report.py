@@ -23,14 +23,14 @@ def without(whole: ReportData, part: ReportData, patients: Collection[str]) -> R
     """`part` is of these patients' charts. The figures are exact; the samples only lose theirs."""
     shown = {shorten(patient, MAX_ID) for patient in patients}
     months = whole.timeline.months
-    samples = ("charts", "changes", "closest_calls")
+    samples = {name: value for name, value in whole if isinstance(value, list)}
     return whole.model_copy(
         update={
             "patients": whole.patients - part.patients,
             "spans": {kind: count - part.spans[kind] for kind, count in whole.spans.items()},
             "timeline": Timeline(months, _less(whole.timeline.periods, part.timeline.in_periods_of(months).periods)),
             "by_position": _less(whole.by_position, part.by_position),
-            **{name: [each for each in getattr(whole, name) if each.patient_id not in shown] for name in samples},
+            **{name: [each for each in sample if each.patient_id not in shown] for name, sample in samples.items()},
         }
     )
 
