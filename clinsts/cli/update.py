@@ -41,9 +41,13 @@ def update(
     templates: Annotated[
         bool | None, typer.Option("--templates/--no-templates", help="Mark text that patients share." + _AS_STORED)
     ] = None,
-    word_lists: options.WordLists = None,
+    word_lists: Annotated[
+        str | None, typer.Option("--word-lists", help="Your additions to the lists, or '' for none." + _AS_STORED)
+    ] = None,
     ontology: options.Ontology = None,
-    model: options.Model = None,
+    model: Annotated[
+        str | None, typer.Option("--model", help="A trained bundle, or '' for the pretrained scorer." + _AS_STORED)
+    ] = None,
     models_dir: options.ModelsDir = None,
     device: options.Device = None,
     model_workers: options.ModelWorkers = None,

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from clinsts.errors import ClinstsError
-from clinsts.formats.ids import id_texts
+from clinsts.formats.ids import id_texts, may_be_anyone, read_ids
 from clinsts.storage.location import Location, public_name
 
 _SEPARATORS = "\t,;"
@@ -38,6 +38,13 @@ def read_id_list(path: str | Path, width: int) -> list[tuple[str, ...]]:
 
 def as_ids(values: list[str]) -> list[str]:
     return id_texts(pa.chunked_array([values], pa.string())).to_pylist()
+
+
+def usable_ids(values: list[str]) -> set[str]:
+    """Without those that stand for none, or for anyone."""
+    ids, problems = read_ids(pa.chunked_array([values], pa.string()), "id")
+    doubts = zip(ids.to_pylist(), may_be_anyone(ids).to_pylist(), strict=True)
+    return {id for row, (id, is_doubtful) in enumerate(doubts) if row not in problems and not is_doubtful}
 
 
 def _split(line: str, width: int) -> list[str]:

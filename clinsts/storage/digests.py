@@ -43,7 +43,7 @@ def seal(salt: str, rows: pa.LargeBinaryArray) -> str:
 def _cells(column: pa.ChunkedArray | pa.Array) -> pa.LargeBinaryArray:
     values = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     kind = values.type
-    if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type) and kind.value_type.num_fields:
+    if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type) and not values.null_count:
         items = encode_rows(values.values.flatten())
         return pc.binary_join(pa.ListArray.from_arrays(values.offsets, items), pa.scalar(b":", _BYTES))
     if pa.types.is_temporal(kind):

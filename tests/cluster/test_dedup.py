@@ -7,13 +7,15 @@ from itertools import count
 
 import pytest
 
-from clinsts import ClinstsError, deduplicate
+from clinsts import ClinstsError, deduplicate, update
 from clinsts.cluster.model_actors import size_pool
 from clinsts.pipelines import workers
 from clinsts.pipelines.dedup import files
+from clinsts.pipelines.update import night
 from clinsts.storage.output import write_output
-from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, results, write_notes
+from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, read_summary, results, write_notes
 from tests.exports import binary, document, lines
+from tests.nights import assert_as_fresh, table
 
 GIB = 1 << 30
 
@@ -31,6 +33,18 @@ def test_ray_gives_the_rows_of_one_process(ray_cluster, tmp_path, monkeypatch):
     assert there["run"]["buckets"] > 1
     assert results(tmp_path / "there") == results(tmp_path / "here")
     assert {"exact", "semantic", "template"} <= {span["kind"] for span in read_rows(tmp_path / "there/spans")}
+
+
+@pytest.mark.slow
+def test_an_update_on_ray_gives_the_rows_of_a_fresh_run(ray_cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(night, "_BUCKET_BYTES", 4000)
+    rows, out = hospital(6, notes=3, sentences=4), tmp_path / "out"
+    deduplicate(table(rows[::2]), out, level="exact")
+
+    update(out, table(rows[1::2]), erase_patients=["p0"], address=ray_cluster)
+
+    assert read_summary(out)["last_update"]["on_ray"]
+    assert_as_fresh(out, table(row for row in rows if row["patient_id"] != "p0"))
 
 
 def test_workers_gather_resources_and_rows(ray_cluster, tmp_path):

@@ -1,6 +1,8 @@
 """What can be checked of the cluster's files with no cloud, Docker or Kubernetes."""
 
+import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,26 @@ def test_the_rayservice_runs_the_application_of_the_serve_config():
 
     assert ours.import_path == tested.import_path
     assert [deployment.name for deployment in ours.deployments] == [each.name for each in tested.deployments]
+
+
+def test_the_nightly_ray_job_is_a_valid_update(tmp_path):
+    (tmp_path / "ray").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    (tmp_path / "ray").chmod(0o755)
+    command = [ROOT / "jobs/ray/nightly.sh", "s3://hospital", "2024-03-01"]
+    words = subprocess.check_output(command, env={"PATH": f"{tmp_path}:{os.defpath}"}, text=True).splitlines()
+
+    assert words[:2] == ["job", "submit"]
+    update = parse_clinsts(parse(submit, words[2:])["entrypoint"])
+    assert (update["folder"], update["input"]) == ("s3://hospital/runs/dedup", "s3://hospital/nights/2024-03-01")
+
+
+def test_the_cronjob_runs_one_update_at_a_time_and_repeats_it_after_a_failure():
+    spec = read("deploy/nightly.yaml")["spec"]
+    job = spec["jobTemplate"]["spec"]
+    [container] = job["template"]["spec"]["containers"]
+
+    assert spec["concurrencyPolicy"] == "Forbid" and job["podReplacementPolicy"] == "Failed" and job["backoffLimit"]
+    assert parse_clinsts(container["command"])["query"].startswith("SELECT")
 
 
 def test_the_image_copies_files_that_exist():

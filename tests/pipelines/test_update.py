@@ -59,7 +59,7 @@ def test_an_ordinary_night_only_adds_files(tmp_path, out, clinsts):
 def test_a_chart_is_decided_again_only_from_where_it_changes(out, decided):
     update(out, table(P + Q))
     assert decided == ["p-2"]
-    update(out, table([P[1] | {"text": SLEEP}, Q[0] | {"ward": "A"}]))
+    update(out, table([P[1] | {"text": SLEEP, "ward": None}, Q[0] | {"ward": "A"}]))
     assert decided == ["p-2", "p-1", "p-2"]
 
 
@@ -278,3 +278,12 @@ def test_overwrite_takes_the_updates_files_too(out):
     deduplicate(table(Q), out, level="exact", overwrite=True)
     assert not (out / "changes").exists()
     assert_as_fresh(out, table(Q))
+
+
+def test_the_documented_feed_has_the_charts_that_changed(tmp_path, out, monkeypatch):
+    update(out, table(P[2:]))
+    out.rename(tmp_path / "corpus")
+    monkeypatch.chdir(tmp_path)
+    page, names = (Path(__file__).parents[2] / "docs/updating.md").read_text(), {}
+    exec(page.partition("```python")[2].partition("```")[0], names)
+    assert list(names["prompts"]) == ["p"] and SLEEP in names["prompts"]["p"]

@@ -1,6 +1,7 @@
 """What tells a note from another with its id, and from its own other versions: its entry in the index."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -16,7 +17,7 @@ from clinsts.formats.times import time_texts
 from clinsts.storage.index import KEY, SCHEMA
 from clinsts.storage.parts import SERVER
 
-_LENGTHENING = rf"^(.*/)?({DOCUMENT}|{REPORT})/"
+_LENGTHENING = rf"^(.*/)?({DOCUMENT}|{REPORT}|Patient)/"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Servers:
         named = (name.rsplit("/", 2)[0] for name in (note_id, patient_id))
         sole = self.of_patients[0] if len(self.of_patients) == 1 else None
         return next((server for server in named if server in self.of_patients), self.by_file[file] or sole)
+
+
+def bare_name(name: str) -> str:
+    """A note's or a patient's id, less any FHIR server and kind that it was lengthened by."""
+    return re.sub(_LENGTHENING, "", name)
 
 
 def with_keys(notes: pa.Table) -> pa.Table:

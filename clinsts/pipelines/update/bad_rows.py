@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -10,10 +11,11 @@ import pyarrow as pa
 
 from clinsts.formats.columns import id_and_patient_keys
 from clinsts.formats.fhir.resources import bare_id, is_note, subject
-from clinsts.formats.id_lists import as_ids
+from clinsts.formats.id_lists import usable_ids
 from clinsts.formats.notes import BAD_ROW_SCHEMA
 from clinsts.formats.tables import name_key
 from clinsts.pipelines.dedup.files import BAD_ROWS
+from clinsts.pipelines.dedup.identity import bare_name
 from clinsts.pipelines.update.files import UpdateFiles
 from clinsts.storage.layers import names_under
 
@@ -75,7 +77,8 @@ class _Owners:
     """A row that does not say whose it is may be anyone's whose id stands in it."""
 
     def __init__(self, files: UpdateFiles, erased_notes: Collection[str]) -> None:
-        self._patients, self._erased_notes = files.patients, set(erased_notes)
+        self._patients = files.patients
+        self._named, self._erased_notes = _Names(files.patients.named), _Names(erased_notes)
         stored = files.stored.summary["settings"]["reading"]
         self._note_keys, self._patient_keys = id_and_patient_keys(files.ties.options)
         self._note_keys |= {name_key(stored["id_column"] or "")}
@@ -84,18 +87,16 @@ class _Owners:
     def updated(self, rows: list[Row]) -> Iterator[Row]:
         """A merge is noted in the reason, so that the row is found if the survivor is erased."""
         for row in rows:
-            merged = _MERGED.search(row["reason"])
             note_ids, patient_ids = self._ids(row["record"])
             text = "" if patient_ids else f"{row['file']} {row['record']}"
-            owners = [patient for patient in self._patients.named if _is_named(patient, patient_ids, text)]
-            owners += [json.loads(merged[1])] if merged else []
-            is_erased_note = any(_is_named(note, note_ids, "" if note_ids else text) for note in self._erased_notes)
-            if is_erased_note or any(map(self._patients.is_erased, owners)):
+            owners = self._named.find(patient_ids, text) | set(map(json.loads, _MERGED.findall(row["reason"])))
+            if any(map(self._patients.is_erased, owners)) or self._erased_notes.find(
+                note_ids, "" if note_ids else text
+            ):
                 continue
             if moved := sorted(self._patients.merged[owner] for owner in owners if owner in self._patients.merged):
-                row = row | {
-                    "reason": f"{_MERGED.sub('', row['reason'])} Its patient was merged into {json.dumps(moved[0])}."
-                }
+                reason = _MERGED.sub("", row["reason"])
+                row = row | {"reason": f"{reason} Its patient was merged into {json.dumps(moved[0])}."}
             yield row
 
     def _ids(self, record: str) -> tuple[set[str], set[str]]:
@@ -110,18 +111,25 @@ class _Owners:
             patient = subject(values)
             return {str(values.get("id"))}, {bare_id(patient, "Patient")} if patient else set()
         notes, patients = (
-            set(as_ids([str(value) for key, value in values.items() if name_key(key) in keys and value is not None]))
+            usable_ids([str(value) for key, value in values.items() if name_key(key) in keys])
             for keys in (self._note_keys, self._patient_keys)
         )
-        return notes - {""}, patients - {""}
+        return notes, patients
 
 
-def _is_named(name: str, ids: set[str], text: str) -> bool:
-    """A FHIR id may have been lengthened by its server."""
-    for spelling in {name, re.sub(r"^(.*/)?(Patient|DocumentReference|DiagnosticReport)/", "", name)}:
-        if spelling in ids or (spelling in text and re.search(rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])", text)):
-            return True
-    return False
+class _Names:
+    """Ids, also without the server and kind by which a FHIR id may have been lengthened."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._by_spelling = defaultdict(set)
+        for name in names:
+            for spelling in (name, bare_name(name)):
+                self._by_spelling[spelling].add(name)
+        spellings = "|".join(map(re.escape, sorted(self._by_spelling, key=len, reverse=True)))
+        self._as_word = re.compile(rf"(?<![^\W_])(?=({spellings})(?![^\W_]))")
+
+    def find(self, ids: set[str], text: str) -> set[str]:
+        return {name for found in (*ids, *self._as_word.findall(text)) for name in self._by_spelling.get(found, ())}
 
 
 def _digest(row: Row) -> bytes:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -36,6 +37,8 @@ from clinsts.storage.deduplicated import INDEX, SALT, Deduplicated
 from clinsts.storage.layers import Layer
 from clinsts.storage.markers import Counts
 from clinsts.storage.output import Claim, Output
+
+log = logging.getLogger(__name__)
 
 _BUCKET_BYTES = 8 << 20
 
@@ -111,6 +114,8 @@ class Night:
         labels = ((before.type_column, found.type_column), (before.author_column, found.author_column))
         recomputes = self._request.recompute or any(old not in (None, new) for old, new in labels)
         rewrites = recomputes or source.schema != read_schema(self._own)
+        if rewrites and not self._request.recompute:
+            log.info("The input has new columns or types, so every file of %s is written again.", output.folder)
         salt = summary.get(SALT) or hashlib.sha256(json.dumps(summary).encode()).hexdigest()
         everyone = rewrites or self._description["settings"]["templates"]
         files = UpdateFiles(

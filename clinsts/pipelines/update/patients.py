@@ -7,11 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-import pyarrow as pa
-
 from clinsts.errors import ClinstsError
-from clinsts.formats.id_lists import as_ids, read_id_list
-from clinsts.formats.ids import may_be_anyone, read_ids
+from clinsts.formats.id_lists import as_ids, read_id_list, usable_ids
 
 Erasures = str | Path | Iterable[str | int]
 Merges = str | Path | Mapping[str, str] | Mapping[int, int]
@@ -52,11 +49,10 @@ class Patients:
 
 
 def _followed(pairs: list[tuple[str, ...]]) -> dict[str, str]:
-    ids = pa.chunked_array([[patient for pair in pairs for patient in pair]], pa.string())
-    placeholders = [*read_ids(ids, "")[1], *(i for i, is_one in enumerate(may_be_anyone(ids).to_pylist()) if is_one)]
-    if placeholders:
+    ids = [patient for pair in pairs for patient in pair]
+    if placeholders := set(ids) - usable_ids(ids):
         raise ClinstsError(
-            f"{ids[placeholders[0]].as_py()!r} cannot be merged: it may stand for anyone. "
+            f"{min(placeholders)!r} cannot be merged: it may stand for anyone. "
             "Give those notes as INPUT again, with the right patient."
         )
     steps = [(old, new) for old, new in pairs if old != new]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from clinsts.errors import ClinstsError
 from clinsts.formats.inputs import paths_of
+from clinsts.pipelines.dedup.identity import bare_name
 from clinsts.pipelines.dedup.summary import Summary
 from clinsts.pipelines.update.layers import compact, layers_to_merge
 from clinsts.pipelines.update.night import Night, Request
@@ -34,7 +35,9 @@ def update_corpus(folder: str | Path, request: Request, compute: Compute) -> Sum
         with _claimed(folder) as (stored, claim):
             outcome = Night(stored, claim, request, compute).run()
     if patients.named:
-        review.erase_patients(stored.folder, set(filter(patients.is_erased, patients.named)))
+        erased = set(filter(patients.is_erased, patients.named))
+        # A sample that was drawn before a second FHIR server came has the patients' shorter ids.
+        review.erase_patients(stored.folder, erased | set(map(bare_name, erased)))
         review.merge_patients(stored.folder, patients.merged)
     if layers_to_merge(Deduplicated.open(folder).layers):
         with _claimed(folder) as (stored, claim):
