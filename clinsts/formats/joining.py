@@ -146,25 +146,39 @@ def _read_rows(rows: pa.Table, joining: Joining) -> list[_Row]:
     )
 
 
+def version_ranks(versions: Sequence[str], times: Sequence[Any]) -> list[Any] | None:
+    """Versions are numbers, `times`, or labels that differ only in their numbers, such as v9 and v10."""
+    if all(map(_NUMBER.fullmatch, versions)):
+        return None if _two_latest(versions) else list(map(_number, versions))
+    if None not in times:
+        return list(times)
+    if len({re.sub(r"\d+(\.\d+)*", "#", version) for version in versions}) == 1 and _is_label(versions[0]):
+        return [natural_order(version)[0] for version in versions]
+    return None
+
+
+def _number(version: str) -> Decimal:
+    return Decimal(version.replace(",", "."))
+
+
+def _two_latest(versions: Sequence[str]) -> tuple[str, str] | None:
+    """The latest as a number and the latest as a label, where they differ, as 1.9 and 1.10 do."""
+    if not all(map(_NUMBER.fullmatch, versions)):
+        return None
+    two = max(versions, key=_number), max(versions, key=natural_order)
+    return two if two[0] != two[1] and all(map(_RELEASE.fullmatch, two)) else None
+
+
 def _latest(rows: list[_Row], joining: Joining) -> list[_Row]:
-    """Versions are numbers, times, or labels that differ only in their numbers, such as v9 and v10."""
     versions = [row.version or "" for row in rows]
-    keys: list[Any]
     if len(set(versions)) == 1:
         return rows
-    if all(map(_NUMBER.fullmatch, versions)):
-        keys = [Decimal(version.replace(",", ".")) for version in versions]
-        as_number, as_label = versions[keys.index(max(keys))], max(versions, key=natural_order)
-        if as_number != as_label and all(map(_RELEASE.fullmatch, (as_number, as_label))):
-            raise UnusableRecord(
-                f"{joining.version} {as_number} is the later as a number, and {as_label} as a label. "
-                "Use whole numbers, or labels such as v1.10"
-            )
-    elif all(row.version_time is not None for row in rows):
-        keys = [row.version_time for row in rows]
-    elif len({re.sub(r"\d+(\.\d+)*", "#", version) for version in versions}) == 1 and _is_label(versions[0]):
-        keys = [natural_order(version)[0] for version in versions]
-    else:
+    if two := _two_latest(versions):
+        raise UnusableRecord(
+            f"{joining.version} {two[0]} is the later as a number, and {two[1]} as a label. "
+            "Use whole numbers, or labels such as v1.10"
+        )
+    if (keys := version_ranks(versions, [row.version_time for row in rows])) is None:
         raise UnusableRecord(
             f"{joining.version} does not tell which version is the latest. Give each a number or a time"
         )

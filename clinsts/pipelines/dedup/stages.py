@@ -7,12 +7,13 @@ from contextlib import contextmanager
 import pyarrow as pa
 
 from clinsts.dedup.judge import Judge, Pair, Verdict
+from clinsts.dedup.memos import decide_rest, rewordings_of_rest
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
-from clinsts.dedup.step import decide, rewordings
 from clinsts.pipelines.dedup.charts import Charts
 from clinsts.pipelines.dedup.files import RunFiles
 from clinsts.pipelines.dedup.results import span_table, write_results
+from clinsts.pipelines.dedup.settled import Settled
 from clinsts.pipelines.dedup.templates import mark_templates
 from clinsts.storage.markers import Counts
 
@@ -33,7 +34,8 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def propose_bucket(files: RunFiles, rules: Rules, bucket: int) -> None:
-    pairs = dict.fromkeys(pair for notes in Charts(files, bucket).stretches for pair in rewordings(notes, rules))
+    stretches = Settled(files, bucket, Charts(files, bucket)).stretches()
+    pairs = dict.fromkeys(pair for notes, memos in stretches for pair in rewordings_of_rest(notes, memos, rules))
     files.scratch(_PAIRS, bucket).write_table(pa.Table.from_pylist([pair._asdict() for pair in pairs]))
 
 
@@ -53,9 +55,14 @@ def resolve_bucket(files: RunFiles, rules: Rules, templates: bool, bucket: int) 
         rows = files.scratch(_VERDICTS, bucket).read_table().to_pylist()
         verdicts = {pair: Verdict(**row) for pair, row in zip(_read_pairs(files, bucket), rows, strict=True)}
     charts = Charts(files, bucket)
-    spans = [span for notes in charts.stretches for span in decide(notes, rules, verdicts)]
+    settled = Settled(files, bucket, charts)
+    spans, memos = list(settled.spans), dict(settled.memos)
+    for notes, known in settled.stretches():
+        for note, (own, memo) in zip(notes[len(known) :], decide_rest(notes, known, rules, verdicts), strict=True):
+            spans += own
+            memos[note.note_id] = memo
     table = mark_templates(files, bucket, charts, spans) if templates else span_table(spans)
-    return write_results(files, bucket, charts, spans, table)
+    return write_results(files, bucket, charts, spans, table, memos)
 
 
 def _read_pairs(files: RunFiles, bucket: int) -> list[Pair]:
