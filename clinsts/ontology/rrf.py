@@ -21,7 +21,8 @@ NAMED_TYPES = ("IN", "PIN", "MIN", "BN")  # ingredient, salt, combination, brand
 PRODUCT_TYPES = ("SCD", "SBD")  # generic and branded, with strength and dose form
 # Other sources' names are left out, since some need a licence. MTHSPL is the FDA's.
 _SYNONYMS = {("RXNORM", "SY"), ("RXNORM", "TMSY"), ("MTHSPL", "SU")}
-_SUPPRESSED = {"O", "Y", "E"}
+_OBSOLETE = "O"
+_SUPPRESSED = {_OBSOLETE, "Y", "E"}
 # A row reads "RXCUI2 RELA RXCUI1", and NLM writes each relation in both directions.
 _TO_INGREDIENT = {"form_of", "has_part", "tradename_of"}
 _FROM_INGREDIENT = {"has_form", "part_of", "has_tradename"}
@@ -42,6 +43,8 @@ class Release:
 
     date: str
     concepts: dict[str, Concept] = field(default_factory=dict)
+    retired: dict[str, Concept] = field(default_factory=dict)
+    """Obsolete concepts. Old notes still use their brands."""
     synonyms: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     parts: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """What a salt, combination or brand is made of."""
@@ -119,6 +122,8 @@ def _read_concepts(rows: Iterator[list[str]], release: Release) -> set[str]:
     for row in rows:
         rxcui, source, term_type, name, suppressed = row[0], row[11], row[12], row[14], row[16]
         listed.add(rxcui)
+        if suppressed == _OBSOLETE and source == "RXNORM" and term_type in ("IN", "BN", "SBD"):
+            release.retired[rxcui] = Concept(term_type, normalise(name))
         if suppressed in _SUPPRESSED:
             continue
         if source == "RXNORM" and term_type in NAMED_TYPES + PRODUCT_TYPES:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 from clinsts.ontology.base import DrugName, Kind
+from clinsts.ontology.retired import retired_brands
 from clinsts.ontology.rrf import PRODUCT_TYPES, Concept, Release
 
 # In the order in which they claim a name that two concepts have.
@@ -38,6 +39,8 @@ def drug_names(release: Release) -> dict[str, DrugName]:
             drugs.setdefault(synonym, meanings.pop())
     for brand in _brands_same_as_generic(release, drugs):
         drugs[brand] = drugs[brand]._replace(same_as=drugs[brand].ingredients[0])
+    for brand, parts in retired_brands(release, ingredients, drugs).items():
+        drugs.setdefault(brand, DrugName(parts, generic_rxcuis.get(parts), "brand"))
     return drugs
 
 

@@ -1,9 +1,14 @@
 """What only the Neo4j store does. test_stores.py has what both do."""
 
 import socket
+import subprocess
 from itertools import count
+from pathlib import Path
+from threading import Timer
 
+import psutil
 import pytest
+import yaml
 
 from clinsts.errors import ClinstsError
 from clinsts.ontology import DrugName, open_ontology
@@ -139,6 +144,38 @@ def test_a_server_that_does_not_answer_is_an_error(scheme, silent, monkeypatch):
             port.listen()
         with pytest.raises(ClinstsError, match="Cannot reach Neo4j"):
             open_ontology(f"{scheme}://127.0.0.1:{port.getsockname()[1]}")
+
+
+def test_a_long_query_is_waited_for_while_the_server_lives_and_no_longer(graph, monkeypatch):
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.01)  # Life is asked for often, and may still take 4 s.
+    assert graph.run("UNWIND range(1, 1000000) AS n RETURN sum(n)") == [[500000500000]]
+    (server,) = (child for child in psutil.Process().children() if graph.uri.rpartition(":")[2] in child.cmdline())
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 2)
+    connection = Connection(graph.uri)
+    server.suspend()
+    (rescue := Timer(30, server.resume)).start()  # The driver alone would wait, and get its answer then.
+    try:
+        with pytest.raises(ClinstsError, match="Cannot reach Neo4j"):
+            connection.run("RETURN 1")
+    finally:
+        rescue.cancel()
+        server.resume()
+
+
+def test_the_compose_file_passes_any_password_whole_and_prints_none(tmp_path):
+    service = yaml.safe_load((Path(__file__).parents[2] / "graphdb/compose.yaml").read_text())["services"]["neo4j"]
+    (variable,) = (name for name, value in service["environment"].items() if "NEO4J_PASSWORD" in value)
+    assert not variable.startswith("NEO4J_")
+    for program in ("neo4j-admin", "neo4j"):
+        (tmp_path / program).write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >> {tmp_path}/calls\n')
+        (tmp_path / program).chmod(0o700)
+    password = "-a/b $HOME 'c' \"d\" *"
+    command = [part.replace("$$", "$") for part in service["command"]]
+    printed = subprocess.check_output(
+        command, env={variable: password, "PATH": f"{tmp_path}:/bin"}, stderr=subprocess.STDOUT
+    )
+    assert (tmp_path / "calls").read_text().splitlines() == ["dbms", "set-initial-password", "--", password, "console"]
+    assert printed == b""
 
 
 def test_a_password_in_the_uri_is_refused_and_not_shown():

@@ -47,6 +47,34 @@ def test_synonyms_are_kept_unless_suppressed_licensed_or_ambiguous(make_release)
     assert not {"obsolete", "licensed", "either"} & names.keys()
 
 
+def test_an_obsolete_brand_is_known_by_its_links_or_its_products_and_is_never_swapped(make_release):
+    obsolete = [
+        ("71", "BN", "Linkex"),
+        ("72", "BN", "Namex"),
+        ("721", "SBD", "12 HR betamycin sulfate, anhydrous 5 MG / gammapril 2 MG/ML Oral Solution [Namex]"),
+        ("73", "BN", "Mixex"),
+        ("731", "IN", "olderazine"),
+        ("74", "BN", "Halfex"),
+        ("741", "SBD", "alphazole 5 MG / unheardol 1 MG Oral Tablet [Halfex]"),
+        ("75", "BN", "Twicex"),
+        ("751", "SBD", "alphazole 5 MG Oral Tablet [Twicex]"),
+        ("752", "SBD", "betamycin 5 MG Oral Tablet [Twicex]"),
+        ("76", "BN", "Barex"),
+        ("77", "BN", "Betex"),
+    ]
+    links = [("71", "9000001"), ("73", "9000001"), ("73", "731"), ("77", "9000003")]
+    release = make_release(
+        extra=[(*atom, "RXNORM", "O") for atom in obsolete],
+        extra_relations=[(brand, "tradename_of", ingredient) for brand, ingredient in links],
+    )
+    names, current = open_ontology(release).names(), open_ontology(make_release("current")).names()
+    assert {name: drug for name, drug in names.items() if drug != current.get(name)} == {
+        "linkex": DrugName(("alphazole",), "9000001", "brand"),
+        "namex": DrugName(("betamycin", "gammapril"), "9000022", "brand"),
+        "mixex": DrugName(("alphazole", "olderazine"), None, "brand"),
+    }
+
+
 def test_ingredients_keep_the_starters_names_when_a_release_has_others(make_release):
     atoms = [("161", "IN", "N-acetyl aminophenol"), ("91", "IN", "vitamin D3"), ("92", "BN", "Sunex")]
     relations = [("92", "tradename_of", "161"), ("92", "tradename_of", "91")]

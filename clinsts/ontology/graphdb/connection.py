@@ -2,6 +2,8 @@
 
 import os
 import weakref
+from concurrent.futures import Future, wait
+from threading import Thread
 from typing import Any
 
 import neo4j
@@ -26,6 +28,7 @@ class Connection:
                 auth=(self._user, password) if password else None,
                 connection_timeout=_CONNECT_SECONDS,
                 connection_acquisition_timeout=_CONNECT_SECONDS,
+                liveness_check_timeout=_CONNECT_SECONDS,
                 notifications_min_severity="OFF",
                 telemetry_disabled=True,
             )
@@ -37,8 +40,12 @@ class Connection:
     def run(self, query: str, **parameters: Any) -> list[list[Any]]:
         """The rows of one query, in a transaction of its own. Managed transactions would retry for 30 s instead."""
         try:
-            with self._driver.session(database=self._database, fetch_size=-1) as session:
-                return session.run(query, parameters).values()
+            rows: Future[list[list[Any]]] = Future()
+            Thread(target=self._fetch, args=(rows, query, parameters), daemon=True).start()
+            # The driver's limits cover connecting only. A query may be long, so a second connection asks for life.
+            while not wait([rows], _CONNECT_SECONDS / 4).done:
+                self._driver.verify_connectivity()
+            return rows.result()
         except exceptions.AuthError:
             raise ClinstsError(
                 f"Neo4j at {self.uri} refused the password for user {self._user!r}. "
@@ -51,3 +58,12 @@ class Connection:
                 f"Cannot reach Neo4j at {self.uri}. Check that it is running and that this is its Bolt port. "
                 f"({str(error).partition(chr(10))[0]})"
             ) from None
+
+    def _fetch(self, rows: Future[list[list[Any]]], query: str, parameters: dict[str, Any]) -> None:
+        try:
+            with self._driver.session(database=self._database, fetch_size=-1) as session:
+                values = session.run(query, parameters).values()
+        except Exception as error:
+            rows.set_exception(error)
+        else:
+            rows.set_result(values)
