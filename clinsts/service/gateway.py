@@ -100,6 +100,8 @@ def _work_routes(models: _Models) -> APIRouter:
     async def rerank(body: messages.RerankRequest, response: Response) -> list[messages.Rank]:
         """The texts by their likeness to the query, best first."""
         results = await models.score(response, [(body.query, text) for text in body.texts])
+        if body.truncate is False and (cut := [index for index, result in enumerate(results) if result.truncated]):
+            raise Refusal(422, f"texts.{cut[0]}: too long for the model beside the query; shorten it, or set truncate")
         ranks = (
             messages.Rank(index=index, score=result.score, text=body.texts[index] if body.return_text else None)
             for index, result in enumerate(results)

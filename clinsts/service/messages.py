@@ -37,6 +37,7 @@ class RerankRequest(BaseModel):
     query: Sentence
     texts: Annotated[list[Sentence], _Pairs]
     return_text: StrictBool = False
+    truncate: StrictBool | None = Field(None, description="If false, a pair that is too long for the model is refused.")
 
 
 class Rank(BaseModel):

@@ -42,6 +42,15 @@ def test_rerank_puts_the_best_first_and_keeps_ties_in_order(client, scorer):
     assert client.ask("/rerank", query=KNEE, texts=[KNEE], return_text=True) == [{"index": 0, "score": 5, "text": KNEE}]
 
 
+def test_rerank_refuses_a_pair_that_it_would_cut_only_if_told_not_to_truncate(client):
+    body = {"query": KNEE, "texts": [COUGH, COUGH * 40]}
+    refused = client.post("/rerank", json=body | {"truncate": False})
+    assert (refused.status_code, refused.json()["detail"][:17]) == (422, "texts.1: too long")
+    assert len(client.ask("/rerank", query=KNEE, texts=[COUGH], truncate=False)) == 1
+    ranks = [client.ask("/rerank", **body, **option) for option in ({}, {"truncate": None}, {"truncate": True})]
+    assert ranks == [ranks[0]] * 3 and len(ranks[0]) == 2
+
+
 @pytest.mark.parametrize("level", ["exact", "semantic"])
 def test_dedup_gives_the_batch_jobs_spans_whatever_the_order_sent(client, tmp_path, level):
     rows = [row for row in map(json.loads, EXAMPLES.read_text().splitlines()) if row["patient_id"] == "001"]
