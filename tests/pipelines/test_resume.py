@@ -56,6 +56,14 @@ def test_changed_settings_start_afresh(source, out, change, caplog):
     assert "other input or settings" in caplog.text
 
 
+def test_a_run_goes_on_with_another_device(tmp_path, source, buckets_written):
+    with pytest.raises(KeyboardInterrupt):
+        deduplicate(source, tmp_path / "out")
+    summary = deduplicate(source, tmp_path / "out", device="cpu")
+    assert (summary["run"]["resumed"]["score"], summary["settings"]["device"]) == (BUCKETS, "cpu")
+    assert buckets_written == [0, 1, 2, 3, 3]
+
+
 def test_changed_input_starts_afresh(source, out):
     write_notes(source, [row | {"text": COUGH} for row in hospital(10, notes=1)])
     assert deduplicate(source, out, level="exact")["run"]["resumed"] == {}

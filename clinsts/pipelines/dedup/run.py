@@ -65,7 +65,8 @@ def _deduplicate(
     # On Ray the driver only checks the models and reads their versions, for which it needs no GPU.
     judge = (replace(models, device="cpu") if compute.uses_ray(large=large) else models).load() if models else None
     description = _describe(source, deduplicator, options, count_templates, judge)
-    key = json.dumps([FORMAT_VERSION, description])
+    # A run may go on with another device, as when the GPU turns out to be unusable.
+    key = json.dumps([FORMAT_VERSION, description | {"settings": description["settings"] | {"device": None}}])
 
     with claim.write(resume_key=key) as output:
         with compute.open(output, large=large) as workers:
