@@ -9,6 +9,7 @@ from clinsts.dedup.deduplicator import Deduplicator
 from clinsts.errors import ClinstsError
 from clinsts.formats.inputs import Input
 from clinsts.formats.options import NoteOptions
+from clinsts.models.devices import check_name
 from clinsts.pipelines.dedup.run import deduplicate_corpus
 
 
@@ -39,8 +40,8 @@ def deduplicate(
     if model_workers is not None and model_workers < 1:
         raise ClinstsError(f"--model-workers is {model_workers}. Give 1 or more.")
     device = device or os.environ.get("CLINSTS_DEVICE") or None
-    if device and device.partition(":")[0] not in ("cpu", "cuda"):  # on Ray, only the actors would find out
-        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda.")
+    if device:
+        check_name(device)
     deduplicator = Deduplicator(
         level,
         ontology=ontology,
@@ -50,12 +51,13 @@ def deduplicate(
         models_dir=models_dir,
         device=device,
     )
+    asked = device if deduplicator.models else None
     return deduplicate_corpus(
         input,
         out,
         deduplicator,
         note_options or NoteOptions(),
         count_templates=templates,
-        compute=RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers),
+        compute=RayCompute(address or os.environ.get("RAY_ADDRESS") or None, model_workers, asked),
         overwrite=overwrite,
     )

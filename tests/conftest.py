@@ -9,6 +9,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+UNUSABLE_GPU = "GPU-00000000"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def isolated_settings(tmp_path_factory):
@@ -47,5 +49,6 @@ def ray_cluster(isolated_settings):
     from clinsts.cluster.startup import ray_session
 
     # More CPUs than the machine may have, so that Train and Tune workers fit beside Data tasks.
-    with ray_session("local", cpus=4) as address:
+    # It also counts a GPU that does not exist, as Ray counts one that torch cannot use.
+    with ray_session("local", cpus=4, gpus=[UNUSABLE_GPU]) as address:
         yield address

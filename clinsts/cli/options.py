@@ -23,7 +23,7 @@ Address = Annotated[
 ]
 Device = Annotated[
     str | None,
-    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
+    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu, cuda or cuda:N. Default: GPUs where they work."),
 ]
 Model = Annotated[Path | None, typer.Option("--model", help="A trained bundle. Default: the pretrained scorer.")]
 ModelsDir = Annotated[

@@ -14,7 +14,7 @@ _MaxReplicas = Annotated[
 ]
 _Device = Annotated[
     Literal["cpu", "cuda"] | None,
-    typer.Option("--device", envvar="CLINSTS_DEVICE", help="Default: GPUs where there are any."),
+    typer.Option("--device", envvar="CLINSTS_DEVICE", help="Default: GPUs where they work."),
 ]
 _Address = Annotated[
     str | None,

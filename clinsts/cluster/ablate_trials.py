@@ -2,24 +2,22 @@
 
 import logging
 import math
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import ray
 from ray import tune
-from ray._private.utils import get_num_cpus
 from ray.tune.schedulers import ASHAScheduler
 from ray.util.queue import Queue
 
 from clinsts.cluster import train_workers
+from clinsts.cluster.private_apis import count_cpus
 from clinsts.cluster.shipping import Shipment
-from clinsts.cluster.startup import ray_session
+from clinsts.cluster.startup import ray_session, variables
 from clinsts.errors import ClinstsError
 from clinsts.training.ablation.measure import Measurement, measure
 from clinsts.training.ablation.search import standing
@@ -59,7 +57,7 @@ class Runner:
         resources = self._worker() if workers == 1 else {"memory": _COORDINATOR_BYTES}
         trainable = tune.with_parameters(_run_series, runner=self, series=series)
         watcher = _Watcher(series)
-        with patch.dict(os.environ, _TUNE_SETTINGS):
+        with variables(_TUNE_SETTINGS):
             tune.Tuner(
                 tune.with_resources(trainable, tune.PlacementGroupFactory([resources])),
                 param_space={"number": tune.grid_search(list(range(len(series))))},
@@ -103,12 +101,12 @@ def open_runner(trials: Sequence[Trial], records: Records, address: str | None) 
     backbones = {trial.plan.job.backbone for trial in trials}
     folders = {backbone.model: train_workers.encoder_folder(backbone) for backbone in backbones}
     with (
-        ray_session(address, cpus=max(get_num_cpus(), cpus * compute.workers)) as found,
+        ray_session(address, cpus=max(count_cpus(), cpus * compute.workers)) as found,
         train_workers.forwarded_logs() as queue,
         train_workers.records_folder(records.stages) as folder,
     ):
         log.info("Running trials of %d worker(s) on Ray at %s.", compute.workers, found)
-        train_workers.warn_if_short(compute, cpus)
+        train_workers.check_cluster(compute, cpus)
         encoders = {model: train_workers.ship_encoder(path) for model, path in folders.items()}
         yield Runner(records, compute, cpus, encoders, queue, folder)
 

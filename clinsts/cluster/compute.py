@@ -1,5 +1,6 @@
 """The workers of a pipeline: Ray's, if an address is given or the job is large, else this process."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,15 +10,20 @@ from clinsts.pipelines.workers import Item, Result, Workers, collect
 from clinsts.storage.output import Output
 
 if TYPE_CHECKING:
+    from clinsts.cluster.gpus import Placement
     from clinsts.cluster.ray_data import RayData
     from clinsts.dedup.deduplicator import Models
     from clinsts.dedup.judge import Judge
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class RayCompute:
     address: str | None = None
     model_workers: int | None = None
+    device: str | None = None
+    """What was asked for the models, if the job has any. A GPU is checked before the first stage."""
 
     def uses_ray(self, *, large: bool) -> bool:
         return large or self.address is not None
@@ -27,17 +33,21 @@ class RayCompute:
         if not self.uses_ray(large=large):
             yield Workers()
             return
+        from clinsts.cluster import gpus, waiting
         from clinsts.cluster.ray_data import open_ray_data
 
-        with open_ray_data(self.address, output.scratch) as ray_data:
-            yield _RayWorkers(ray_data, self.model_workers)
+        with open_ray_data(self.address, output.scratch, gpus.private_gpus(self.device, self.address)) as ray_data:
+            placement = gpus.place(self.device) if self.device else None
+            if placement and (lack := waiting.shortage(placement.needs())):
+                log.warning("The models will have to wait. %s", lack)
+            yield _RayWorkers(ray_data, self.model_workers, placement)
 
 
 class _RayWorkers(Workers):
     on_ray = True
 
-    def __init__(self, ray_data: "RayData", model_workers: int | None) -> None:
-        self._ray_data, self._model_workers = ray_data, model_workers
+    def __init__(self, ray_data: "RayData", model_workers: int | None, placement: "Placement | None") -> None:
+        self._ray_data, self._model_workers, self._placement = ray_data, model_workers, placement
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
         """`function` is pickled once and unpickled once a worker, and may run again after a worker dies."""
@@ -51,6 +61,9 @@ class _RayWorkers(Workers):
         models: "Models",
         judge: "Judge",
     ) -> list[Result]:
+        from clinsts.cluster.gpus import place
         from clinsts.cluster.model_actors import map_with_judge
 
-        return collect(map_with_judge(self._ray_data, models, self._model_workers, work, items), len(items), label)
+        placement = self._placement or place(models.device)
+        results = map_with_judge(self._ray_data, models, placement, self._model_workers, work, items)
+        return collect(results, len(items), label)

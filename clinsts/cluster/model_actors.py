@@ -6,6 +6,7 @@ from typing import Any
 
 import ray
 
+from clinsts.cluster.gpus import Placement, reserved_device
 from clinsts.cluster.ray_data import Function, RayData
 from clinsts.cluster.shipping import Shipment
 from clinsts.dedup.deduplicator import Models
@@ -16,25 +17,36 @@ _BUNDLE, _PRETRAINED = "bundle", "pretrained"
 
 
 def map_with_judge(
-    ray_data: RayData, models: Models, actors: int | None, work: Callable[[Judge], Function], items: Sequence[Any]
+    ray_data: RayData,
+    models: Models,
+    placement: Placement,
+    actors: int | None,
+    work: Callable[[Judge], Function],
+    items: Sequence[Any],
 ) -> Iterator[tuple[int, Any]]:
     """Maps the function that `work` makes of a judge over the items."""
-    gpu, actors = size_pool(ray.cluster_resources(), models.device, actors)
+    unpack = ship_models(models)
+
+    def load() -> Function:
+        return work(replace(unpack(), device=reserved_device(models.device)).load())
+
+    actors = actors or count_places(ray.cluster_resources(), placement)
+    return ray_data.map_in_actors(load, items, actors=actors, placement=placement)
+
+
+def ship_models(models: Models) -> Callable[[], Models]:
+    """Called in a worker, what it returns gives the same models on that worker's node."""
     folders = {f"{_PRETRAINED}/{name}": folder for name, folder in models.pretrained_folders().items()}
     shipment = Shipment.of(folders | ({_BUNDLE: models.bundle} if models.bundle else {}))
 
-    def load() -> Function:
+    def unpack() -> Models:
         folder = shipment.unpack()
-        bundle = folder / _BUNDLE if models.bundle else None
-        here = replace(models, bundle=bundle, models_dir=folder / _PRETRAINED, device="cuda" if gpu else "cpu")
-        return work(here.load())
+        return replace(models, bundle=folder / _BUNDLE if models.bundle else None, models_dir=folder / _PRETRAINED)
 
-    return ray_data.map_in_actors(load, items, actors=actors, gpu=gpu)
+    return unpack
 
 
-def size_pool(resources: dict[str, float], device: str | None, actors: int | None) -> tuple[bool, int]:
-    """Whether actors take a GPU, and their number: one a GPU, else one a CPU as far as memory goes."""
-    gpus = int(resources.get("GPU", 0))
-    gpu = device != "cpu" if device else gpus > 0
-    fitting = gpus if gpu else int(min(resources.get("CPU", 0), resources.get("memory", 0) // _BYTES_A_CPU_ACTOR))
-    return gpu, actors or max(fitting, 1)
+def count_places(resources: dict[str, float], placement: Placement) -> int:
+    """For actors: one a GPU, else one a CPU as far as memory goes."""
+    on_cpus = int(min(resources.get("CPU", 0), resources.get("memory", 0) // _BYTES_A_CPU_ACTOR))
+    return max(placement.gpus if placement.gpu else on_cpus, 1)

@@ -1,16 +1,25 @@
 """Bring files from the driver's disk, such as models, to whichever node needs them."""
 
+import fcntl
 import hashlib
-import os
 import shutil
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import ray
 from filelock import FileLock
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from clinsts.models.cache import cache_folder
+
 _CHUNK_BYTES = 64 << 20
+_KEPT_SECONDS = 24 * 3600
+
+_in_use: dict[Path, IO[str]] = {}
+"""Shared locks, held until this process ends, since models are read long after they are unpacked."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +51,12 @@ class Shipment:
     def unpack(self) -> Path:
         """The folder that holds them on this node. A node fetches them once, whatever its number of workers."""
         at_home = ray.get_runtime_context().get_node_id() == self.driver_node
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "clinsts", "shipped")
+        cache = cache_folder() / "shipped"
         cache.mkdir(parents=True, exist_ok=True)
         target = cache / hashlib.sha256(repr((self.files, at_home)).encode()).hexdigest()[:16]
-        with FileLock(target.with_suffix(".lock")):
+        with FileLock(cache / ".lock"):
+            _hold(target)
+            _prune(cache)
             if not target.exists():
                 partial = target.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
@@ -65,6 +76,30 @@ class Shipment:
         with target.open("wb") as copy:
             for start in range(0, file.size, _CHUNK_BYTES):
                 copy.write(ray.get(read.remote(file.source, start)))
+
+
+def _hold(target: Path) -> None:
+    """Locks the file beside it, whose time then tells when it was last asked for."""
+    lock = target.with_suffix(".lock")
+    if target not in _in_use or not lock.exists():
+        _in_use[target] = lock.open("a+")
+        fcntl.flock(_in_use[target], fcntl.LOCK_SH)
+    lock.touch()
+
+
+def _prune(cache: Path) -> None:
+    """Deletes each shipment that no process holds and that none has asked for in a day."""
+    for target in {path.with_suffix("") for path in cache.glob("[0-9a-f]*")}:
+        lock, partial = target.with_suffix(".lock"), target.with_suffix(".partial")
+        with suppress(OSError):
+            if time.time() - max(path.stat().st_mtime for path in cache.glob(f"{target.name}*")) < _KEPT_SECONDS:
+                continue
+            with lock.open("a+") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(partial, ignore_errors=True)
+                if target.exists():  # Renamed first, so that what a failure leaves never passes for a whole one.
+                    shutil.rmtree(target.rename(partial))
+            lock.unlink()
 
 
 def _read_chunk(file: Path, start: int) -> bytes:

@@ -7,18 +7,16 @@ import secrets
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._common.utils import get_system_memory
-from ray._private import auto_init_hook, ray_constants
-from ray._raylet import AuthenticationTokenLoader
 from ray.exceptions import AuthenticationError
 
+from clinsts.cluster import private_apis
+from clinsts.cluster.watchdog import watched
 from clinsts.errors import ClinstsError
 
 OBJECT_STORE_BYTES = 1 << 30
@@ -32,23 +30,22 @@ _KEPT_FROM_HOME = (".aws", ".azure", ".config", ".local", ".ray")
 
 
 @contextmanager
-def ray_session(address: str | None, *, cpus: int | None = None) -> Iterator[str]:
+def ray_session(address: str | None, *, cpus: int | None = None, gpus: Sequence[str] | None = None) -> Iterator[str]:
     """Connects this process to Ray and yields the cluster's address.
 
-    None or "local" starts a private Ray with `cpus` CPUs (default: all), which ends with the block.
-    If this process is already connected, that connection is used and left open. Otherwise, from now on, only a call
-    of `ray.init` connects it again.
+    None or "local" starts a private Ray, which ends with the block. It has `cpus` CPUs, and the `gpus` named as in
+    CUDA_VISIBLE_DEVICES (default: all of each). If this process is already connected, that connection is used and left
+    open. Otherwise, from now on, only a call of `ray.init` connects it again.
     """
     with ExitStack() as stack:
         if not ray.is_initialized():
             # For good: a thread of Ray's that outlives the session would start a new Ray, with none of our settings.
-            auto_init_hook.enable_auto_connect = False
+            private_apis.forbid_implicit_start()
             # Ray Data's driver gathers usage figures too, and asks whatever listens on port 9090 for some.
-            stack.enter_context(_variable("RAY_DATA_USAGE_DISABLED", "1"))
-            # Ray records and logs the driver's command line, whose URLs may hold passwords.
-            stack.enter_context(patch("ray._private.utils.get_entrypoint_name", return_value="clinsts"))
+            stack.enter_context(variables({"RAY_DATA_USAGE_DISABLED": "1"}))
+            stack.enter_context(private_apis.command_line_hidden())
             if address is None or address == "local":
-                _start(stack, cpus)
+                _start(stack, cpus, gpus)
             else:
                 _join(stack, address)
         yield ray.get_runtime_context().gcs_address
@@ -77,18 +74,20 @@ def private_environment(folder: Path) -> dict[str, str]:
     }
 
 
-def _start(stack: ExitStack, cpus: int | None) -> None:
+def _start(stack: ExitStack, cpus: int | None, gpus: Sequence[str] | None) -> None:
     folder = stack.enter_context(_private_folder())
-    stack.enter_context(_on_loopback())
+    stack.enter_context(private_apis.on_loopback())
     stack.enter_context(_token(folder))
     stack.callback(ray.shutdown, wait_for_processes=True)
+    visible = {} if gpus is None else {"CUDA_VISIBLE_DEVICES": ",".join(gpus)}
     # Workers inherit their environment from the processes started here, so the caller's can come back at once.
-    with patch.dict(os.environ, private_environment(folder)):
+    with variables(private_environment(folder) | visible):
         try:
             ray.init(
                 "local",
                 num_cpus=cpus,
-                object_store_memory=min(OBJECT_STORE_BYTES, get_system_memory() // 10),
+                num_gpus=None if gpus is None else len(gpus),
+                object_store_memory=min(OBJECT_STORE_BYTES, private_apis.memory_bytes() // 10),
                 include_dashboard=False,
                 log_to_driver=False,
                 logging_level=logging.ERROR,
@@ -98,6 +97,7 @@ def _start(stack: ExitStack, cpus: int | None) -> None:
             raise ClinstsError(
                 f"Ray did not start on this machine: {error} Try again when it is less busy, or pass --address."
             ) from error
+    stack.enter_context(watched(folder))
 
 
 def _join(stack: ExitStack, address: str) -> None:
@@ -111,7 +111,7 @@ def _join(stack: ExitStack, address: str) -> None:
             host, port = _host_and_port(address)
             socket.create_connection((host, port), _CONNECT_SECONDS).close()  # Ray itself would retry for minutes.
             if host in ("localhost", "127.0.0.1", "::1"):
-                stack.enter_context(_on_loopback())
+                stack.enter_context(private_apis.on_loopback())
         stack.callback(ray.shutdown)
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except AuthenticationError as error:
@@ -132,39 +132,31 @@ def _host_and_port(address: str) -> tuple[str, int]:
 
 
 @contextmanager
-def _on_loopback() -> Iterator[None]:
-    # Ray reads the variable for this once, on import.
-    with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
-        yield
-
-
-@contextmanager
 def _token(folder: Path) -> Iterator[None]:
     """A user without a token gets one for this session, which child processes inherit and other users cannot read."""
-    loader = AuthenticationTokenLoader.instance()
-    if loader.has_token(ignore_auth_mode=True):
+    if private_apis.has_token():
         yield
         return
     (folder / "token").write_text(secrets.token_hex(32))
     try:
-        with _variable("RAY_AUTH_TOKEN_PATH", str(folder / "token")):
-            loader.reset_cache()
+        with variables({"RAY_AUTH_TOKEN_PATH": str(folder / "token")}):
+            private_apis.forget_token()
             yield
     finally:
-        loader.reset_cache()
+        private_apis.forget_token()
 
 
 @contextmanager
-def _variable(name: str, value: str) -> Iterator[None]:
-    """Unlike `patch.dict`, leaves alone what the caller does to other variables meanwhile."""
-    earlier = os.environ.get(name)
-    os.environ[name] = value
+def variables(values: Mapping[str, str]) -> Iterator[None]:
+    """Sets environment variables for the block. What happens to others meanwhile is left alone."""
+    earlier = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
     try:
         yield
     finally:
-        os.environ.pop(name, None)
-        if earlier is not None:
-            os.environ[name] = earlier
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(earlier)
 
 
 @contextmanager

@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import Any
 
 import ray
-from ray._private.utils import get_num_cpus
 from ray.train import RunConfig, ScalingConfig, WorkerGroupError, get_context
 from ray.train.torch import TorchConfig, TorchTrainer
 from ray.util.queue import Queue
 from transformers.utils import cached_file
 
+from clinsts.cluster.gpus import place
+from clinsts.cluster.private_apis import count_cpus
 from clinsts.cluster.shipping import Shipment
 from clinsts.cluster.startup import ray_session
+from clinsts.cluster.waiting import obstacle
 from clinsts.errors import ClinstsError
 from clinsts.models.backbone import Backbone
 from clinsts.storage.location import Location
@@ -56,12 +58,12 @@ def run_on_ray(plan: Plan, stages: Path | Location, address: str | None) -> Outc
     encoder = encoder_folder(plan.job.backbone)
     with ray_session(address, cpus=cpus * compute.workers) as found, forwarded_logs() as queue:
         log.info("Starting %d worker(s) on Ray at %s.", compute.workers, found)
-        warn_if_short(compute, cpus)
+        check_cluster(compute, cpus)
         return run_on_workers(Order(run_job, plan, stages, ship_encoder(encoder), queue), cpus)
 
 
 def cpus_per_worker(compute: Compute, *, private: bool) -> int:
-    return compute.cpus_per_worker or (max(1, get_num_cpus() // compute.workers) if private else 1)
+    return compute.cpus_per_worker or (max(1, count_cpus() // compute.workers) if private else 1)
 
 
 def run_on_workers(order: Order, cpus: int) -> Any:
@@ -110,7 +112,7 @@ def _attempt(order: Order, cpus: int) -> Any:
             train_loop_config={"order": order, "records": records},
             torch_config=TorchConfig(timeout_s=_PATIENCE_SECONDS),
             scaling_config=scaling,
-            run_config=RunConfig(storage_path=str(records), worker_runtime_env={"env_vars": _gloo_interface()}),
+            run_config=RunConfig(storage_path=str(records), worker_runtime_env={"env_vars": _gradient_network()}),
         )
         return trainer.fit().return_value
 
@@ -145,17 +147,23 @@ def _raise_if_restarts_cannot_help(error: WorkerGroupError) -> None:
             raise failure from None
 
 
-def warn_if_short(compute: Compute, cpus: int) -> None:
-    for kind, wanted in {"CPU": cpus * compute.workers, "GPU": compute.gpu * compute.workers}.items():
-        if (present := ray.cluster_resources().get(kind, 0)) < wanted:
-            log.warning("The job needs %d %ss and the cluster has %d. Waiting for it to grow.", wanted, kind, present)
+def check_cluster(compute: Compute, cpus: int) -> None:
+    """Refuses a GPU that cannot be used, and says what the job will have to wait for."""
+    if cause := obstacle({"GPU": compute.gpu * compute.workers, "CPU": cpus * compute.workers}):
+        log.warning("The job cannot start yet. %s", cause)
+    if compute.gpu:
+        place("cuda")
 
 
-def _gloo_interface() -> dict[str, str]:
-    """Where Ray is on loopback, so are the gradients. Gloo would otherwise use the host name's address."""
+def _gradient_network() -> dict[str, str]:
+    """Where Ray is on loopback, so are the gradients.
+
+    Gloo would otherwise use the host name's address, and NCCL would prefer any other interface, or InfiniBand.
+    """
     names = [name for _, name in socket.if_nameindex() if name in ("lo", "lo0")]
-    on_loopback = ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback
-    return {"GLOO_SOCKET_IFNAME": names[0]} if on_loopback and names else {}
+    if not (names and ipaddress.ip_address(ray.util.get_node_ip_address()).is_loopback):
+        return {}
+    return {"GLOO_SOCKET_IFNAME": names[0], "NCCL_SOCKET_IFNAME": f"={names[0]}", "NCCL_NET": "Socket"}
 
 
 class _Relay(logging.Handler):

@@ -2,13 +2,18 @@
 
 from itertools import pairwise
 from typing import Any
-from unittest.mock import patch
 
 import torch
 
 # On import, torch-geometric 2.8 passes two pooling classes through torch.jit.script, which torch 2.16 has removed.
-with patch.object(torch.jit, "script", lambda unscripted: unscripted, create=True):
+_script, torch.jit.script = getattr(torch.jit, "script", None), lambda unscripted: unscripted
+try:
     from torch_geometric.nn import GCNConv
+finally:
+    if _script:
+        torch.jit.script = _script
+    else:
+        del torch.jit.script
 
 _NODE_DROPOUT = 0.5
 

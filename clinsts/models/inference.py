@@ -1,10 +1,7 @@
 """Runs a Hugging Face encoder folder: ONNX Runtime on a CPU, half precision on a GPU."""
 
-import ctypes
 import hashlib
 import json
-import re
-import sys
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clinsts.errors import ClinstsError
+from clinsts.models.devices import choose_device
 from clinsts.models.engine import Engine, Floats, Task, Tokens
 from clinsts.models.pretrained import MODEL_FILES, missing_files
 from clinsts.models.protocol import MAX_CHARACTERS, Pair
@@ -101,30 +99,6 @@ class SentenceEncoder(_Runner):
     def embed(self, texts: Sequence[str]) -> Outputs:
         """Vectors of length one."""
         return self._run([(text,) for text in texts])
-
-
-def choose_device(device: str | None) -> str:
-    """By default a GPU if there is one. Torch is imported only where a driver is installed."""
-    if not device:
-        return "cuda" if _count_gpus() else "cpu"
-    if device == "cpu":
-        return device
-    named = re.fullmatch(r"cuda(?::(\d+))?", device)
-    if not named:
-        raise ClinstsError(f"Unknown device {device!r}. Use 'cpu', 'cuda' or 'cuda:N'.")
-    if int(named[1] or 0) >= (gpus := _count_gpus()):
-        raise ClinstsError(f"Device {device!r} was asked for, but torch finds {gpus} GPUs. Use 'cpu'.")
-    return device
-
-
-def _count_gpus() -> int:
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return 0
-    import torch
-
-    return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 def _load_tokenizer(file: Path, max_length: int) -> Any:

@@ -13,6 +13,7 @@ import numpy as np
 from filelock import FileLock
 
 from clinsts.errors import ClinstsError
+from clinsts.models.cache import cache_folder
 from clinsts.models.engine import Floats, Task, Tokens
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
@@ -35,7 +36,7 @@ class OnnxEngine:
 
     def __init__(self, folder: Path, task: Task, digest: str) -> None:
         try:
-            exported = _cache_folder() / f"{digest}-{task}-{EXPORT_VERSION}"
+            exported = cache_folder() / "onnx" / f"{digest}-{task}-{EXPORT_VERSION}"
             _export_once(folder, task, exported)
         except OSError as error:
             log.warning("Cannot cache the exported model (%s). Set XDG_CACHE_HOME to a writable folder.", error)
@@ -52,10 +53,6 @@ class OnnxEngine:
     def _run_one(self, tokens: Tokens) -> Floats:
         feed = {name: np.array([getattr(tokens, name)], np.int64) for name in self._input_names}
         return self._session.run(None, feed)[0]
-
-
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "clinsts" / "onnx"  # noqa: PTH111
 
 
 def _export_once(folder: Path, task: Task, target: Path) -> None:

@@ -43,7 +43,7 @@ class Scorer:
 
     `model` is a trained bundle, which brings its own drug knowledge. Without one, pretrained models are used, from
     the hub or from `models_dir`, with the drug knowledge of `ontology`. `device` is "cpu", "cuda" or "cuda:N"; by
-    default a GPU is used if there is one.
+    default a GPU is used if one works.
     """
 
     def __init__(

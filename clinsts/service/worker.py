@@ -21,8 +21,8 @@ from clinsts.dedup.spans import ChartNote, Level, spans_by_note
 from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
 from clinsts.medications.extraction import Extractor, Medication
+from clinsts.models.devices import choose_device
 from clinsts.models.entailment import Entailment
-from clinsts.models.inference import choose_device
 from clinsts.models.protocol import Pair, Prediction
 from clinsts.models.scorer import Explanation, Scorer
 from clinsts.ontology import open_ontology

@@ -12,6 +12,7 @@ from tensorboardX import SummaryWriter
 
 from clinsts.errors import ClinstsError
 from clinsts.models.blend import Blend
+from clinsts.models.devices import choose_device
 from clinsts.storage.location import Location
 from clinsts.training.archive import Archive
 from clinsts.training.baselines import Baselines
@@ -69,7 +70,7 @@ def run_job(plan: Plan, stages: Path | Location) -> Outcome:
 
 def job_workers(compute: Compute) -> Workers:
     if compute.gpu:
-        require_gpus(1)
+        choose_device("cuda")
     device = torch.device("cuda", torch.cuda.current_device()) if compute.gpu else torch.device("cpu")
     return Workers(device, compute.mixed_precision)
 

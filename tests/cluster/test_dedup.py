@@ -8,14 +8,14 @@ from itertools import count
 import pytest
 
 from clinsts import ClinstsError, deduplicate
-from clinsts.cluster.model_actors import size_pool
+from clinsts.cluster.compute import RayCompute
+from clinsts.cluster.gpus import Placement
+from clinsts.cluster.ray_data import open_ray_data
 from clinsts.pipelines import workers
 from clinsts.pipelines.dedup import files
 from clinsts.storage.output import write_output
 from tests.corpora import COUGH, REWORDED, chart, hospital, read_rows, results, write_notes
 from tests.exports import binary, document, lines
-
-GIB = 1 << 30
 
 
 def test_ray_gives_the_rows_of_one_process(ray_cluster, tmp_path, monkeypatch):
@@ -43,12 +43,6 @@ def test_workers_gather_resources_and_rows(ray_cluster, tmp_path):
     assert [(row["note_id"], row["text"]) for row in read_rows(tmp_path / "out/notes")] == [("007", COUGH), ("1", "")]
 
 
-def test_ray_is_not_told_the_command_line_which_may_hold_a_password(ray_cluster):
-    from ray._private.state import jobs
-
-    assert min(jobs(), key=lambda job: job["JobID"])["Entrypoint"] == "clinsts"
-
-
 def test_a_workers_error_reaches_the_user_plainly_and_no_note_text_stays(ray_cluster, tmp_path):
     for name in "abcd":
         write_notes(tmp_path / f"in/{name}.parquet", chart(None if name == "b" else name, [COUGH]))
@@ -70,9 +64,9 @@ def test_an_actor_loads_once_and_again_only_after_it_died(ray_cluster, tmp_path)
 
     with (
         write_output(tmp_path / "out", inputs=[], overwrite=False) as output,
-        workers.open_workers(ray_cluster, output, large=False) as pool,
+        open_ray_data(ray_cluster, output.scratch) as ray_data,
     ):
-        numbered = pool.ray.map_in_actors(load, range(5), actors=1, gpu=False)
+        numbered = ray_data.map_in_actors(load, range(5), actors=1, placement=Placement(gpu=False))
         assert workers.collect(numbered, 5, "test") == [0, -1, -2, -3, -4]
     assert len(list(tmp_path.glob("loaded-*"))) == 2
 
@@ -80,26 +74,12 @@ def test_an_actor_loads_once_and_again_only_after_it_died(ray_cluster, tmp_path)
 def test_storage_that_a_worker_does_not_share_is_named(ray_cluster, tmp_path):
     with (
         write_output(tmp_path, inputs=[], overwrite=False) as output,
-        workers.open_workers(ray_cluster, output, large=False) as pool,
+        RayCompute(ray_cluster).open(output, large=False) as pool,
     ):
         assert pool.map(abs, [-3, 2, -1], "test") == [3, 2, 1]
         shutil.rmtree(output.scratch.path)
         with pytest.raises(ClinstsError, match="storage that every node shares"):
             pool.map(abs, [1], "test")
-
-
-@pytest.mark.parametrize(
-    ("resources", "device", "asked", "expected"),
-    [
-        ({"CPU": 64, "GPU": 4, "memory": 256 * GIB}, None, None, (True, 4)),
-        ({"CPU": 64, "GPU": 4, "memory": 256 * GIB}, "cpu", None, (False, 64)),
-        ({"CPU": 64, "memory": 20 * GIB}, None, None, (False, 10)),
-        ({"CPU": 1, "memory": GIB}, None, None, (False, 1)),
-        ({"memory": 8 * GIB}, "cuda", 8, (True, 8)),
-    ],
-)
-def test_model_actors_fit_the_cluster(resources, device, asked, expected):
-    assert size_pool(resources, device, asked) == expected
 
 
 def test_progress_shows_on_long_stages_only(monkeypatch, caplog):

@@ -145,7 +145,9 @@ def test_a_killed_driver_takes_its_ray_along_and_the_same_command_resumes(clinst
         except psutil.NoSuchProcess:
             return False
 
-    wait_until(lambda: not any(map(is_alive, ray_processes)))
+    # Left to themselves, Ray's agents would stay for a minute.
+    wait_until(lambda: not any(map(is_alive, ray_processes)), seconds=40)
+    assert not home.parent.exists()
     finished = [int(marker.name) for marker in finished_items(out, STAGE)]
     written = [next(out.glob(f"_unfinished/*/results/notes/part-{n:05}.parquet")).stat().st_mtime_ns for n in finished]
     assert not (out / "notes").exists()
@@ -155,7 +157,6 @@ def test_a_killed_driver_takes_its_ray_along_and_the_same_command_resumes(clinst
     assert 2 <= read_summary(out)["run"]["resumed"]["propose and resolve"] == len(finished) < BUCKETS
     assert [(out / f"notes/part-{n:05}.parquet").stat().st_mtime_ns for n in finished] == written
     assert results(out) == clean
-    assert not home.parent.exists()
 
 
 def test_a_full_disk_is_a_plain_error_and_the_same_command_resumes(tmp_path, source, out, clean):

@@ -49,7 +49,7 @@ class Command:
     def __init__(self, folder, *flags):
         self.log = folder / "stderr"
         with self.log.open("w") as log:
-            command = [BIN / "clinsts", "serve", "--port", "0", "--device", "cpu", *flags]
+            command = [BIN / "clinsts", "serve", "--port", "0", *flags]
             self.process = subprocess.Popen(command, stderr=log, start_new_session=True)
 
     def __enter__(self):
@@ -119,6 +119,7 @@ def test_what_cannot_work_is_refused_before_ray_starts(tmp_path, monkeypatch):
 def test_on_a_cluster_it_serves_refuses_overload_and_leaves_nothing(ray_cluster, tmp_path):
     with Command(tmp_path, "--address", ray_cluster, "--max-replicas", "1") as command:
         client = Client(url := command.url())
+        command.says("cannot be used: .*\nUsing CPUs instead")
         assert client.ask("/score", pairs=[REWORDED])["scores"] == Scorer(device="cpu").score([REWORDED])
         assert [span["kind"] for span in client.ask("/dedup", notes=REWORDED)["spans"]] == ["semantic"]
         assert client.ask("/extract", texts=["Aspirin 81 mg daily."])["medications"][0][0]["strength"] == 81
@@ -137,7 +138,8 @@ def test_on_a_cluster_it_serves_refuses_overload_and_leaves_nothing(ray_cluster,
 @pytest.mark.slow
 def test_no_request_fails_through_rollouts_scaling_and_a_killed_replica(bundles, offline, tmp_path):
     point(current := tmp_path / "current", bundles / "old")
-    with Command(tmp_path, "--model", current, "--models-dir", tmp_path, "--max-replicas", "2") as command:
+    flags = ["--model", current, "--models-dir", tmp_path, "--max-replicas", "2", "--device", "cpu"]
+    with Command(tmp_path, *flags) as command:
         url = command.url()
         with load(url) as answers:
             point(current, bundles / "new")

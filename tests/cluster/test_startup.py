@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import ray
 
-from clinsts.cluster.startup import OBJECT_STORE_BYTES, ray_session
+from clinsts.cluster.startup import OBJECT_STORE_BYTES, _private_folder, ray_session
 from tests.cluster.clusters import BIN, unshare
 from tests.corpora import REWORDED, chart, read_summary, write_notes
 
@@ -30,12 +30,12 @@ def test_workers_have_a_private_home_and_the_caller_keeps_its_own(ray_cluster):
     assert ray.cluster_resources()["object_store_memory"] <= OBJECT_STORE_BYTES
 
 
-def test_a_stray_call_after_the_session_starts_no_other_ray(ray_cluster, monkeypatch):
-    started = []
-    monkeypatch.setattr(ray, "is_initialized", lambda: False)
-    monkeypatch.setattr(ray, "init", lambda: started.append(True))
-    ray.put(1)
-    assert started == []
+def test_a_folder_that_a_dead_run_left_is_deleted_and_a_live_runs_is_not():
+    with _private_folder() as live:
+        (live / "home").mkdir()
+        (abandoned := live.with_name(f"{live.name}x")).joinpath("home").mkdir(parents=True)
+        with _private_folder():
+            assert (live.exists(), abandoned.exists()) == (True, False)
 
 
 def test_a_connection_that_is_open_is_used_and_left_open(ray_cluster):

@@ -103,7 +103,7 @@ def test_what_is_not_a_list_of_pairs_is_refused(scorer, pairs):
         scorer.score(pairs)
 
 
-@pytest.mark.parametrize(("device", "message"), [("gpu", "Unknown device 'gpu'"), ("cuda:99", "torch finds")])
+@pytest.mark.parametrize(("device", "message"), [("gpu", "Unknown device 'gpu'"), ("cuda:99", "was asked for")])
 def test_a_missing_device_is_refused(device, message):
     with pytest.raises(ClinstsError, match=message):
         Scorer(device=device)

@@ -177,6 +177,6 @@ def test_dev_pairs_that_training_sees_are_counted(make_job, tmp_path, caplog):
 
 
 def test_a_gpu_job_without_one_says_so(plan, stages, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
-    with pytest.raises(ClinstsError, match="needs 1 GPU"):
+    monkeypatch.setattr("clinsts.models.devices.gpu_fault", lambda device: "too old.")
+    with pytest.raises(ClinstsError, match="cannot be used: too old"):
         run_job(changed(plan, "compute", gpu=True), stages)

@@ -4,13 +4,14 @@ from typing import Any
 
 from ray import serve
 
+from clinsts.cluster.gpus import Placement
 from clinsts.cluster.serve.replicas import (
     AUTOSCALING,
+    GPU_SHARE,
     LIFECYCLE,
     Models,
     bind_replica_port_to_node,
     call_through,
-    resources,
 )
 from clinsts.service.gateway import create_app
 from clinsts.service.guard import read_token
@@ -39,5 +40,6 @@ Gateway = serve.deployment(
 
 def build(settings: Settings) -> serve.Application:
     """`settings` are the config's `args`. Every node must see the paths among them."""
-    models = Models.options(ray_actor_options=resources(settings.device == "cuda"), autoscaling_config=AUTOSCALING)
+    options = Placement(gpu=settings.device == "cuda").options(GPU_SHARE)
+    models = Models.options(ray_actor_options=options, autoscaling_config=AUTOSCALING)
     return Gateway.bind(models.bind(settings, {}))

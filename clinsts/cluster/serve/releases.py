@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 from ray import serve
 
-from clinsts.cluster.serve.replicas import AUTOSCALING, Models, call_through, resources
+from clinsts.cluster.gpus import Placement
+from clinsts.cluster.serve.replicas import AUTOSCALING, GPU_SHARE, Models, call_through
 from clinsts.cluster.shipping import Shipment
+from clinsts.cluster.waiting import notices
 from clinsts.dedup.rules import Rules
 from clinsts.dedup.spans import Level
 from clinsts.errors import ClinstsError
@@ -52,10 +54,11 @@ class Releases:
     def version(self) -> str:
         return self._current.version
 
-    def start(self, gpu: bool, min_replicas: int, max_replicas: int) -> Call:
+    def start(self, placement: Placement, min_replicas: int, max_replicas: int) -> Call:
         scaling = AUTOSCALING | {"min_replicas": min_replicas, "max_replicas": max_replicas}
-        deployment = Models.options(ray_actor_options=resources(gpu), autoscaling_config=scaling)
-        self._bind = partial(deployment.bind, Settings(device="cuda" if gpu else "cpu"))
+        deployment = Models.options(ray_actor_options=placement.options(GPU_SHARE), autoscaling_config=scaling)
+        self._bind = partial(deployment.bind, Settings(device=self._settings.device))
+        self._needs = placement.needs(GPU_SHARE)
         return call_through(self._deploy(self._current))
 
     def stop(self) -> None:
@@ -98,7 +101,8 @@ class Releases:
         folders = self._folders | ({"model": {".": release.folder}} if release.folder else {})
         shipments = {setting: Shipment.of(contents) for setting, contents in folders.items()}
         try:
-            self._handles.append(serve.run(self._bind(shipments), name=self.name, route_prefix=None))
+            with notices("A replica", self._needs):
+                self._handles.append(serve.run(self._bind(shipments), name=self.name, route_prefix=None))
         except RuntimeError as error:
             raise ClinstsError(f"The models did not start. {_cause(str(error))}") from None
         return self._handles[-1]

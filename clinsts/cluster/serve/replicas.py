@@ -6,12 +6,11 @@ from typing import Any
 
 import ray
 from ray import serve
-from ray._common.network_utils import build_address
-from ray._common.tls_utils import add_port_to_grpc_server
 from ray.exceptions import RayActorError, RayError
-from ray.serve._private import replica
 from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 
+from clinsts.cluster.gpus import reserved_device
+from clinsts.cluster.private_apis import bind_replica_port
 from clinsts.cluster.shipping import Shipment
 from clinsts.service.gateway import Call
 from clinsts.service.limits import LIMITS
@@ -28,8 +27,8 @@ LIFECYCLE = {
     "max_constructor_retry_count": 2,
     "logging_config": {"enable_access_log": False},
 }
-REPLICAS_A_GPU = 2
-"""So that a machine with one GPU has room for a replica's successor."""
+GPU_SHARE = 0.5
+"""Of a GPU, for one replica, so that a machine with one GPU has room for a replica's successor."""
 
 _ATTEMPTS = 3
 
@@ -39,17 +38,13 @@ class _ModelReplica:
         """`shipments` are by the setting whose folder each brings to this node."""
         bind_replica_port_to_node()
         folders = {name: shipment.unpack() for name, shipment in shipments.items()}
-        self._worker = Worker(settings.model_copy(update=folders))
+        self._worker = Worker(settings.model_copy(update=folders | {"device": reserved_device(settings.device)}))
 
     async def call(self, method: str, *arguments: Any) -> Reply:
         return await self._worker.call(method, *arguments)
 
 
 Models = serve.deployment(_ModelReplica, name="Models", max_ongoing_requests=32, max_queued_requests=32, **LIFECYCLE)
-
-
-def resources(gpu: bool) -> dict[str, float]:
-    return {"num_cpus": 1, "num_gpus": 1 / REPLICAS_A_GPU if gpu else 0}
 
 
 def call_through(handle: serve.handle.DeploymentHandle) -> Call:
@@ -76,6 +71,8 @@ def call_through(handle: serve.handle.DeploymentHandle) -> Call:
 
 
 def bind_replica_port_to_node() -> None:
-    """Once a replica is built, Serve opens a port for it on all interfaces, and has no setting for the address."""
-    address = build_address(ray.util.get_node_ip_address(), 0)
-    replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)
+    bind_replica_port(host_and_port(ray.util.get_node_ip_address(), 0))
+
+
+def host_and_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

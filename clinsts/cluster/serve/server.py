@@ -19,16 +19,15 @@ from typing import NoReturn
 import ray
 import uvicorn
 from ray import serve
-from ray._common.network_utils import build_address
-from ray._private.utils import get_num_cpus
 from starlette.types import ASGIApp
 
-from clinsts.cluster.model_actors import size_pool
+from clinsts.cluster.gpus import Placement, place, private_gpus
+from clinsts.cluster.model_actors import count_places
+from clinsts.cluster.private_apis import count_cpus
 from clinsts.cluster.serve.releases import Releases
-from clinsts.cluster.serve.replicas import REPLICAS_A_GPU
+from clinsts.cluster.serve.replicas import GPU_SHARE, host_and_port
 from clinsts.cluster.startup import ray_session
 from clinsts.errors import ClinstsError
-from clinsts.models.inference import choose_device
 from clinsts.service.gateway import create_app
 from clinsts.service.guard import read_token
 from clinsts.service.worker import Settings
@@ -47,8 +46,7 @@ def run_server(
     if max_replicas and max_replicas < min_replicas:
         raise ClinstsError(f"--max-replicas {max_replicas} is less than --min-replicas {min_replicas}.")
     private = address in (None, "local")
-    if private and settings.device:
-        choose_device(settings.device)
+    gpus = private_gpus(settings.device, address)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         for number in _STOP_SIGNALS:
             stack.callback(signal.signal, number, signal.getsignal(number))
@@ -57,15 +55,15 @@ def run_server(
         releases = Releases(settings, Path(stack.enter_context(TemporaryDirectory(prefix="clinsts-serve-"))))
         log.info("Starting. A model's first use on a machine takes a minute or so.")
         # One CPU more than the replicas can fill, for the successor in a rollout.
-        stack.enter_context(ray_session(address, cpus=max(get_num_cpus(), max_replicas or min_replicas) + 1))
+        stack.enter_context(ray_session(address, cpus=max(count_cpus(), max_replicas or min_replicas) + 1, gpus=gpus))
         _stop_on_signals()  # Ray has taken SIGTERM for itself.
         ray.init = _refuse_another_ray  # Serve calls it, with none of our settings, whenever it finds Ray gone.
+        placement = place(settings.device)
         _start_serve(stack, releases.name, private)
         stack.callback(releases.stop)
-        gpu, fitting = _size(settings.device)
-        call = releases.start(gpu, min_replicas, max_replicas or max(fitting, min_replicas))
+        call = releases.start(placement, min_replicas, max_replicas or max(_fitting(placement), min_replicas))
         stack.enter_context(_listening(create_app(call, token), listener))
-        url = f"http://{build_address(*listener.getsockname()[:2])}"
+        url = f"http://{host_and_port(*listener.getsockname()[:2])}"
         log.info("Ready: serving %s at %s. Ctrl-C stops it.", releases.version, url)
         while True:
             time.sleep(_WATCH_SECONDS)
@@ -116,10 +114,9 @@ def _leave_cluster(name: str, already_running: bool) -> None:
         serve.shutdown()
 
 
-def _size(device: str | None) -> tuple[bool, int]:
-    """Whether replicas use a GPU, and how many fit while leaving room for one successor."""
-    gpu, places = size_pool(ray.cluster_resources(), device, None)
-    return gpu, places * (REPLICAS_A_GPU if gpu else 1) - 1
+def _fitting(placement: Placement) -> int:
+    """How many replicas fit while leaving room for one successor."""
+    return int(count_places(ray.cluster_resources(), placement) / (GPU_SHARE if placement.gpu else 1)) - 1
 
 
 @contextmanager
