@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli import ablate, augment, chart, dedup, extract, mine, ontology, score, serve, train
+from clinsts.cli import ablate, augment, chart, dedup, doctor, extract, mine, ontology, score, serve, train
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
@@ -24,6 +24,7 @@ app.command()(score.score)
 app.command()(score.evaluate)
 app.command()(score.download_models)
 app.command()(serve.serve)
+app.command()(doctor.doctor)
 
 
 def _print_version(asked: bool) -> None:

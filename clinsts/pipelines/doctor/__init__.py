@@ -1,0 +1,1 @@
+"""The checks of `clinsts doctor`, as plain functions of one machine."""
