@@ -64,6 +64,7 @@ class _RayWorkers(Workers):
         from clinsts.cluster.gpus import place
         from clinsts.cluster.model_actors import map_with_judge
 
-        placement = self._placement or place(models.device)
+        # GPUs that were tried at the start are not tried again. If there were none, some may have come since.
+        placement = self._placement if self._placement and self._placement.gpus else place(models.device)
         results = map_with_judge(self._ray_data, models, placement, self._model_workers, work, items)
         return collect(results, len(items), label)
