@@ -9,6 +9,7 @@ from clinsts.dedup.deduplicator import Deduplicator
 from clinsts.errors import ClinstsError
 from clinsts.formats.inputs import Input
 from clinsts.formats.options import NoteOptions
+from clinsts.models.devices import check_name
 from clinsts.pipelines.dedup.description import Setup
 from clinsts.pipelines.dedup.run import deduplicate_corpus
 from clinsts.pipelines.update.night import Request
@@ -105,6 +106,6 @@ def _compute(address: str | None, model_workers: int | None) -> RayCompute:
 
 def _device(device: str | None) -> str | None:
     device = device or os.environ.get("CLINSTS_DEVICE") or None
-    if device and device.partition(":")[0] not in ("cpu", "cuda"):  # on Ray, only the actors would find out
-        raise ClinstsError(f"--device {device} is unknown. Use cpu or cuda.")
+    if device:
+        check_name(device)
     return device

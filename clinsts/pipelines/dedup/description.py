@@ -19,6 +19,11 @@ class Setup(NamedTuple):
     ontology: str | Path | None
     """As the user named it."""
 
+    @property
+    def device(self) -> str | None:
+        """What was asked for the models, if there are any."""
+        return self.deduplicator.models.device if self.deduplicator.models else None
+
     def load_judge(self, *, on_ray: bool) -> Judge | None:
         """On Ray the driver only checks the models and reads their versions, for which it needs no GPU."""
         models = self.deduplicator.models
@@ -35,7 +40,7 @@ class Setup(NamedTuple):
                 "ontology": _findable(str(self.ontology)) if self.ontology else None,
                 "model": _text(models.bundle if models else None),
                 "models_dir": _text(models.models_dir if models else None),
-                "device": models.device if models else None,
+                "device": self.device,
                 "reading": options.public(),
             },
             "versions": {

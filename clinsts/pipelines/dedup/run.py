@@ -38,9 +38,11 @@ def _deduplicate(source: NoteSource, claim: Claim, setup: Setup, options: NoteOp
     found, large = Found.of(source), source.size_bytes >= LARGE_BYTES
     judge = setup.load_judge(on_ray=compute.uses_ray(large=large))
     description = {"input": source.name, SALT: source.fingerprint, **setup.describe(options, judge)}
+    # A run may go on with another device, as when the GPU turns out to be unusable.
+    key = json.dumps([FORMAT_VERSION, description | {"settings": description["settings"] | {"device": None}}])
 
-    with claim.write(resume_key=json.dumps([FORMAT_VERSION, description])) as output:
-        with compute.open(output, large=large) as workers:
+    with claim.write(resume_key=key) as output:
+        with compute.open(output, large=large, device=setup.device) as workers:
             run = Runner(output.scratch, workers)
             notes = gather_notes(source, output.scratch / "gathered", run.stage)
             claim.access &= notes.access
