@@ -23,6 +23,7 @@ _EXTENSIBLE = {
     "sections.txt": "clinsts.text",
     "structure.txt": "clinsts.text",
     "directions.txt": "clinsts.medications",
+    "status.txt": "clinsts.medications",
     "everyday.txt": "clinsts.dedup",
     "protected.txt": "clinsts.dedup",
     "subjects.txt": "clinsts.dedup",

@@ -1,10 +1,9 @@
 """The five concept differences of Zheng et al. (2022), equations 1 and 2."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
-from clinsts.medications.directions import direction_patterns
+from clinsts.medications.directions import base_unit
 from clinsts.medications.extraction import Medication
 
 
@@ -59,23 +58,11 @@ def _strength_and_unit(a: Medication, b: Medication) -> tuple[float | None, floa
     if a.strength is None or b.strength is None or not (a.unit or b.unit):
         return _residual(a.strength, b.strength), None
     # A strength written with no unit is taken to be in the other's.
-    size_a, base_a = _base_unit(a.unit or b.unit or "")
-    size_b, base_b = _base_unit(b.unit or a.unit or "")
+    size_a, base_a = base_unit(a.unit or b.unit or "")
+    size_b, base_b = base_unit(b.unit or a.unit or "")
     if base_a != base_b:
         return None, 1.0
     return _residual(a.strength * size_a, b.strength * size_b), 0.0 if a.unit and b.unit else None
-
-
-def _base_unit(unit: str) -> tuple[float, str]:
-    numerator, slash, per = unit.partition("/")
-    size, base = _unit_sizes().get(numerator, (1, numerator))
-    return size, base + slash + per
-
-
-@cache
-def _unit_sizes() -> dict[str, tuple[float, str]]:
-    units = (direction for direction in direction_patterns().values() if direction.kind == "unit")
-    return {unit.meaning: (unit.value() or 1, unit.base) for unit in units}
 
 
 def _residual(a: float | None, b: float | None) -> float | None:

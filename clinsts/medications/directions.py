@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -43,8 +44,12 @@ class Direction:
 
 def direction_patterns(site_folder: Path | None = None) -> dict[str, Direction]:
     """Every lower-case spelling, with "#" standing for any number or range."""
+    return read_patterns("directions.txt", site_folder)
+
+
+def read_patterns(name: str, site_folder: Path | None = None) -> dict[str, Direction]:
     patterns = {}
-    for kind, meaning, value, plain, ambiguous in read_rows("clinsts.medications", "directions.txt", 5, site_folder):
+    for kind, meaning, value, plain, ambiguous in read_rows("clinsts.medications", name, 5, site_folder):
         if kind not in KINDS:
             raise ClinstsError(f"directions.txt has the kind {kind!r}. Use one of {', '.join(KINDS)}.")
         formula, base = _VALUE.findall(value)[0]
@@ -53,7 +58,7 @@ def direction_patterns(site_folder: Path | None = None) -> dict[str, Direction]:
         for cell, is_ambiguous in ((plain, False), (ambiguous, True)):
             direction = Direction(kind, meaning, is_ambiguous, base or meaning, formula)
             for entry in split_cell(cell.lower()):
-                patterns.update(dict.fromkeys(_expand(entry), direction))
+                patterns.update(dict.fromkeys(expand(entry), direction))
     return patterns
 
 
@@ -73,12 +78,26 @@ def direction_spellings(site_folder: Path | None = None) -> dict[str, Direction]
     return spellings | {pattern: direction for pattern, direction in patterns.items() if ANY_NUMBER not in pattern}
 
 
-def _expand(entry: str) -> Iterator[str]:
+def base_unit(unit: str) -> tuple[float, str]:
+    """The size of a unit in the one that it converts to: "mcg/ml" is 0.001 "mg/ml"."""
+    numerator, slash, per = unit.partition("/")
+    size, base = _unit_sizes().get(numerator, (1, numerator))
+    return size, base + slash + per
+
+
+@cache
+def _unit_sizes() -> dict[str, tuple[float, str]]:
+    units = (direction for direction in direction_patterns().values() if direction.kind == "unit")
+    return {unit.meaning: (unit.value() or 1, unit.base) for unit in units}
+
+
+def expand(entry: str, *, dotted: bool = True) -> Iterator[str]:
+    """Every choice of "{a/b}" and, if `dotted`, the spellings of "b.i.d." with fewer dots."""
     parts = re.split(r"\{(.*?)\}", entry.replace("_", "{/ }"))
     for choice in product(*(part.split("/") if index % 2 else [part] for index, part in enumerate(parts))):
         spelling = "".join(choice)
         yield spelling
-        if spelling.endswith("."):
+        if dotted and spelling.endswith("."):
             yield spelling.removesuffix(".")
             yield spelling.replace(".", "")
 

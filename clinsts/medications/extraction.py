@@ -1,22 +1,31 @@
-"""Reads the medications in a text, each with its own strength and directions."""
+"""Reads the medications in a text: layout, drugs, directions, then status. The spaCy components run the same steps."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from itertools import dropwhile, pairwise
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
 
-from clinsts.medications.attachment import count_leading, phrases_after, phrases_before
+from clinsts.medications.attachment import phrases_after
+from clinsts.medications.clinical import ClinicalDrugs
+from clinsts.medications.cues import cue
+from clinsts.medications.layout import Layout, plain_characters
 from clinsts.medications.lexicon import Lexicon
-from clinsts.medications.phrases import Phrase, PhraseFinder, built_in_finder
+from clinsts.medications.phrases import Phrase
+from clinsts.medications.premixed import with_premixed
 from clinsts.medications.products import Product, find_products
 from clinsts.medications.regimen import Regimen, read_regimens
+from clinsts.medications.schedule import Part, current_phrases
+from clinsts.medications.sharing import attach
+from clinsts.medications.shorthand import ShorthandFinder, built_in_shorthand
+from clinsts.medications.status import read_statuses
+from clinsts.medications.status_rules import Status, StatusRules, built_in_rules
+from clinsts.medications.totals import Range, Strength, combination_strengths, ranges, read_totals
+from clinsts.text.vocabulary import Vocabulary, default_vocabulary
 
-_REACH_AFTER = 400  # characters read after a name, enough for a long taper
-_REACH_BEFORE = 60
-_COORDINATED = re.compile(r",? (?:and|or|and/or|alternating with) |\s?/\s?", re.IGNORECASE)
-_PLAIN_CHARACTERS = str.maketrans("\u00a0\u2009\u202f\u2010\u2011\u2013\u2212", "   ----")
-_BOTH = re.compile(r"\bboth (?:taken |given )?\Z", re.IGNORECASE)
-_SHARED_KINDS = ("frequency", "timing", "as_needed", "days")
+_OTHER_CLAUSE = re.compile(cue("other clause"), re.IGNORECASE)
+_REGIMEN_FIELDS = tuple(field.name for field in fields(Regimen))
+_LONGEST_SIG = 400
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,92 +41,136 @@ class Medication(Regimen):
     """Of the ingredient or combination."""
     later_steps: tuple[Regimen, ...] = ()
     """The rest of a taper, whose first step is the medication itself."""
+    status: Status | None = None
+    """What the text says happened to it. None only where the step that reads it has not run."""
+    daily_mg: float | None = None
+    """The whole regimen's total, averaged over a week. None if as needed, a combination, a taper or not fixed."""
+    section: str | None = None
+    """The usual name of the note's section."""
+    clinical_rxcui: str | None = None
+    """Of RxNorm's clinical drug (SCD), where strength and form leave only one."""
+    parts: tuple[Part, ...] = ()
+    """Where the amount differs by time of day or by weekday."""
+    strengths: tuple[Strength, ...] = ()
+    """All of a combination's, in the order written."""
+    ranges: tuple[Range, ...] = ()
+    """The ends of the values that are midpoints."""
 
 
 class Extractor:
+    """A site's lists come from the lexicon's folder of word lists."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        # Read now: a worker that is sent this extractor may not see the folder.
+        site = lexicon.word_lists
+        self.vocabulary = Vocabulary(site) if site else default_vocabulary()
+        self._finder = ShorthandFinder(site) if site else built_in_shorthand()
+        self._site_rules = StatusRules(site) if site else None
+
+    @property
+    def rules(self) -> StatusRules:
+        return self._site_rules or built_in_rules()
+
+    @cached_property
+    def _clinical_drugs(self) -> ClinicalDrugs:
+        return ClinicalDrugs(self._lexicon.ontology)
 
     def extract(self, text: str) -> list[Medication]:
         """The medications in a sentence or a whole note, in order."""
-        original, text = text, _plain(text)
-        products = find_products(text, self._lexicon)
-        if not products:
+        layout = Layout.read(text, self.vocabulary)
+        if not (products := self.find_drugs(layout)):
             return []
-        all_steps = list(_attach(self._lexicon.phrases, text, products))
-        _share_directions(text, products, all_steps)
-        _share_with_both(text, all_steps)
+        statuses = read_statuses(layout, products, self.rules)
+        medications = self.read_directions(layout, products)
+        return [replace(medication, status=status) for medication, status in zip(medications, statuses, strict=True)]
+
+    def extract_for_scoring(self, text: str) -> list[Medication]:
+        """Names and first-step values alone, read as the scorers were fitted on them. A change here moves scores."""
+        plain = plain_characters(text)
+        products = find_products(plain, self._lexicon)
         medications = []
-        for product, steps in zip(products, all_steps, strict=True):
-            first, *later = read_regimens(text, steps, is_combination=len(product.ingredients) > 1)
-            medication = Medication(
-                start=product.start,
-                end=product.end,
-                mention=original[product.start : product.end],
-                ingredients=product.ingredients,
-                rxcui=product.rxcui,
-                later_steps=tuple(later),
-                **{field.name: getattr(first, field.name) for field in fields(Regimen)},
-            )
-            medications.append(medication)
+        for product, steps in zip(products, attach(self._lexicon.phrases, plain, products), strict=True):
+            regimens = read_regimens(plain, steps, is_combination=len(product.ingredients) > 1)
+            medications.append(Medication(**_names(text, product, product.start, product.end), **_values(regimens)))
         return medications
+
+    def find_drugs(self, layout: Layout) -> list[Product]:
+        text = layout.text
+        return find_products(text, self._lexicon, with_premixed(text, self._lexicon.find(text), self._lexicon))
+
+    def read_directions(self, layout: Layout, products: Sequence[Product]) -> Iterator[Medication]:
+        text = layout.text
+        limits = [*(product.start for product in products[1:]), len(text)]
+        for product, steps, limit in zip(products, attach(self._finder, text, products), limits, strict=False):
+            values = _read_steps(text, product.start, product.end, limit, steps, len(product.ingredients) > 1)
+            medication = replace(unread(layout, product), **values)
+            if medication.form and medication.strength and not medication.parts:
+                end = max(phrase.end for phrase in steps[0]) if steps[0] else product.end
+                start = min(product.start, *(phrase.start for phrase in steps[0]))
+                rxcui = self._clinical_rxcui(medication, text[start : max(end, product.last_name_end)], steps[0])
+                medication = replace(medication, clinical_rxcui=rxcui)
+            yield medication
+
+    def _clinical_rxcui(self, medication: Medication, wording: str, phrases: Sequence[Phrase]) -> str | None:
+        """Only for a strength that is written, and is the only one."""
+        written = {phrase.numbers[0] for phrase in phrases if phrase.kind == "unit" and phrase.is_amount}
+        if medication.strength is None or medication.strength not in written or not medication.form:
+            return None
+        if len(medication.ingredients) > 1 and len(medication.strengths) != len(medication.ingredients):
+            return None
+        name = medication.mention.lower()
+        drug = self._lexicon.named(name) or self._lexicon.named(name.split()[0])
+        return self._clinical_drugs.find(
+            medication.ingredients,
+            medication.strengths or [Strength(medication.strength, medication.unit)],
+            medication.form,
+            medication.route,
+            wording,
+            name.split()[0] if drug and drug.kind == "brand" else None,
+        )
+
+
+def unread(layout: Layout, product: Product) -> Medication:
+    """A drug's name and place, before its directions and status are read."""
+    names = _names(layout.original, product, *layout.in_original(product.start, product.end))
+    return Medication(**names, section=layout.units[layout.index_at(product.start)].section)
 
 
 def read_directions(text: str) -> list[Regimen]:
     """The steps of directions that stand apart from their drug's name, as in a prescription's "sig" field."""
-    text = _plain(text)
-    return read_regimens(text, phrases_after(text, 0, built_in_finder().find(text, 0, _REACH_AFTER)))
+    text = plain_characters(text)
+    steps = phrases_after(text, 0, built_in_shorthand().find(text, 0, min(len(text), _LONGEST_SIG)))
+    values = _read_steps(text, 0, 0, len(text), steps, is_combination=False)
+    return [Regimen(**{name: values[name] for name in _REGIMEN_FIELDS}), *values["later_steps"]]
 
 
-def _plain(text: str) -> str:
-    """With a word processor's spaces and dashes replaced one for one, so offsets stay as they are."""
-    return text if text.isascii() else text.translate(_PLAIN_CHARACTERS)
+def _names(original: str, product: Product, start: int, end: int) -> dict[str, Any]:
+    place = {"start": start, "end": end, "mention": original[start:end]}
+    return place | {"ingredients": product.ingredients, "rxcui": product.rxcui}
 
 
-def _attach(finder: PhraseFinder, text: str, products: list[Product]) -> Iterator[list[list[Phrase]]]:
-    """The phrases about each product, by step."""
-    leading = _leading(finder, text, None, products[0])
-    for product, following in zip(products, [*products[1:], None], strict=True):
-        next_leading = _leading(finder, text, product, following) if following else []
-        limit = next_leading[0].start if next_leading else following.start if following else len(text)
-        phrases = _phrases_in(finder, text, product, min(limit, product.end + _REACH_AFTER))
-        steps = phrases_after(text, product.first_name_end, phrases)
-        steps[0] += phrases_before(text, product.start, leading)
-        yield steps
-        leading = next_leading
+def _values(regimens: Sequence[Regimen]) -> dict[str, Any]:
+    first, *later = regimens
+    return {name: getattr(first, name) for name in _REGIMEN_FIELDS} | {"later_steps": tuple(later)}
 
 
-def _phrases_in(finder: PhraseFinder, text: str, product: Product, limit: int) -> list[Phrase]:
-    """From the product's first name on. Its other names are phrases too, so that they break no link."""
-    phrases, position = [], product.first_name_end
-    for start, end in product.other_names:
-        phrases += [*finder.find(text, position, start), Phrase("name", start, end)]
-        position = end
-    return phrases + finder.find(text, position, limit)
-
-
-def _leading(finder: PhraseFinder, text: str, previous: Product | None, product: Product) -> list[Phrase]:
-    previous_end = previous.last_name_end if previous else None
-    start = max(previous_end or 0, product.start - _REACH_BEFORE)
-    if start > (previous_end or 0):  # begin between words, not inside a number
-        start = max(start, text.find(" ", start, product.start))
-    phrases = finder.find(text, start, product.start)
-    return phrases[len(phrases) - count_leading(text, previous_end, product.start, phrases) :]
-
-
-def _share_directions(text: str, products: list[Product], all_steps: list[list[list[Phrase]]]) -> None:
-    """In "Tylenol or Motrin as needed" both are taken as needed. A drug with its own amount shares nothing."""
-    for index in reversed(range(len(products) - 1)):
-        product, following = products[index], products[index + 1]
-        directions = all_steps[index + 1][0]
-        if all_steps[index][0] or not _COORDINATED.fullmatch(text, product.end, following.start):
-            continue
-        if not any(phrase.is_amount or phrase.kind == "number" for phrase in directions):
-            all_steps[index][0] = [phrase for phrase in directions if phrase.kind in _SHARED_KINDS]
-
-
-def _share_with_both(text: str, all_steps: list[list[list[Phrase]]]) -> None:
-    """In "lisinopril 20 mg and metformin 1 g, both twice a day", the last drug's directions are the other's too."""
-    for [earlier, *_], [later, *_] in pairwise(all_steps):
-        shared = dropwhile(lambda phrase: not _BOTH.search(text, max(0, phrase.start - 12), phrase.start), later)
-        earlier += [phrase for phrase in shared if phrase.kind in (*_SHARED_KINDS, "route")]
+def _read_steps(
+    text: str, start: int, end: int, limit: int, steps: list[list[Phrase]], is_combination: bool
+) -> dict[str, Any]:
+    """The values of the drug named from `start` to `end`. The next drug starts at `limit`."""
+    if not steps[0]:
+        return _values([Regimen()])
+    if other := _OTHER_CLAUSE.search(text, end, min(limit, max(phrase.end for phrase in steps[-1] or steps[0]))):
+        kept = [[phrase for phrase in step if phrase.start < other.start()] for step in steps]
+        steps = [kept[0], *filter(None, kept[1:])]
+    in_order = sorted(steps[0], key=lambda phrase: phrase.start)
+    start = min([start, *(phrase.start for phrase in in_order[:1])])
+    phrases = current_phrases(text, start, in_order)
+    first = steps[0] if len(phrases) == len(in_order) else phrases
+    regimens = read_regimens(text, [first, *steps[1:]], is_combination=is_combination)
+    values = _values(regimens)
+    values |= read_totals(text, start, limit, regimens[0], phrases, is_single=len(steps) == 1 and not is_combination)
+    if is_combination:
+        values["strengths"] = combination_strengths(text, regimens[0], phrases)
+    return values | {"ranges": tuple(ranges(regimens[0], phrases))}

@@ -31,9 +31,9 @@ class Lexicon:
     """
 
     def __init__(self, ontology: Ontology, word_lists: str | Path | None = None) -> None:
-        if word_lists and not Path(word_lists).is_dir():
-            raise ClinstsError(f"{word_lists} is not a folder of word lists. Give the one that holds directions.txt.")
-        self.phrases = PhraseFinder(Path(word_lists)) if word_lists else built_in_finder()
+        self.word_lists = site_folder(word_lists)
+        self.ontology = ontology.snapshot()
+        self.phrases = PhraseFinder(self.word_lists) if word_lists else built_in_finder()
         rules = {_key(name): rule for name, rule in read_rules().items()}
         self._names: dict[str, tuple[DrugName, Rule]] = {}
         self._beginnings: set[str] = set()
@@ -75,6 +75,11 @@ class Lexicon:
                     mentions.append(Mention(start, resume, drug))
         return mentions
 
+    def named(self, name: str) -> DrugName | None:
+        """The drug with this name, whatever its context."""
+        found = self._names.get(_key(name.lower()))
+        return found[0] if found else None
+
     def combination(self, ingredients: tuple[str, ...]) -> DrugName | None:
         """The product with exactly these sorted ingredients, if there is one."""
         return self._combinations.get(ingredients)
@@ -93,6 +98,12 @@ class Lexicon:
                 yield end, *self._names[key]
             if key not in self._beginnings:
                 return
+
+
+def site_folder(word_lists: str | Path | None) -> Path | None:
+    if word_lists and not Path(word_lists).is_dir():
+        raise ClinstsError(f"{word_lists} is not a folder of word lists. Give the one that holds directions.txt.")
+    return Path(word_lists) if word_lists else None
 
 
 def _key(name: str) -> str:

@@ -39,7 +39,7 @@ _TOKEN = re.compile(
 _DAYS = {"day": 1, "days": 1, "d": 1, "night": 1, "nights": 1, "week": 7, "weeks": 7, "wk": 7, "wks": 7}
 _DAYS |= {"month": 30, "months": 30, "mo": 30, "year": 365, "years": 365, "yr": 365, "yrs": 365}
 _MOST_TABLETS = 12
-_BRITISH_DAYS = {7: 1, 52: 7, 12: 30}  # "5/7" is five days, "2/52" two weeks, "3/12" three months
+BRITISH_DAYS = {7: 1, 52: 7, 12: 30}  # "5/7" is five days, "2/52" two weeks, "3/12" three months
 _PER = {"ml": "ml", "cc": "ml", "g": "g", "gm": "g", "mg": "mg", "kg": "kg", "m": "m2", "min": "min", "minute": "min"}
 _PER |= dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "hr") | dict.fromkeys(("l", "dl"), "l")
 _PER |= dict.fromkeys(("actuat", "actuation", "act", "puff", "spray", "inh", "inhalation"), "actuat")
@@ -73,8 +73,8 @@ class _Token(NamedTuple):
 class PhraseFinder:
     """Reads by the table of directions, with what a site's `directions.txt` in `site_folder` adds to it."""
 
-    def __init__(self, site_folder: Path | None = None) -> None:
-        patterns = direction_patterns(site_folder)
+    def __init__(self, site_folder: Path | None = None, *, patterns: dict[str, Direction] | None = None) -> None:
+        patterns = patterns or direction_patterns(site_folder)
         self.releases = tuple(word for word, entry in patterns.items() if entry.kind == "release" and word.isalpha())
         # By tokens, then by the numbers that a spelling fixes, as "every 2 days" does and "every # days" does not.
         # The beginning of a longer spelling has an entry too, which may be empty.
@@ -130,8 +130,8 @@ class PhraseFinder:
         if tokens[index].key in _DAYS and tokens[index - 1].key != "a":
             days = fmean(numbers) * _DAYS[tokens[index].key]
             return Phrase("days", token.start, tokens[index].end, (days,)), index + 1
-        if len(numbers) == 2 and not is_range and numbers[1] in _BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
-            return Phrase("days", token.start, token.end, (numbers[0] * _BRITISH_DAYS[int(numbers[1])],)), first + 1
+        if len(numbers) == 2 and not is_range and numbers[1] in BRITISH_DAYS and tokens[first - 1].key in ("for", "x"):
+            return Phrase("days", token.start, token.end, (numbers[0] * BRITISH_DAYS[int(numbers[1])],)), first + 1
         counted, index = self._direction(tokens, index) or (None, index)
         can_count_form = max(numbers) <= _MOST_TABLETS and (is_range or len(numbers) == 1)  # not "400/80 tab"
         if not counted or not (counted.kind == "unit" or (counted.kind == "form" and can_count_form)):

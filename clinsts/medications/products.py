@@ -28,9 +28,11 @@ class Product(NamedTuple):
         return self.other_names[-1][1] if self.other_names else self.end
 
 
-def find_products(text: str, lexicon: Lexicon) -> list[Product]:
+def find_products(text: str, lexicon: Lexicon, mentions: list[Mention] | None = None) -> list[Product]:
+    """Of `mentions`, or else of those that the lexicon finds."""
     products: list[Product] = []
-    for mention in _with_suffixes(text, lexicon.find(text), _suffix_pattern(lexicon.phrases.releases)):
+    mentions = lexicon.find(text) if mentions is None else mentions
+    for mention in _with_suffixes(text, mentions, _suffix_pattern(lexicon.phrases.releases)):
         if products and (joined := _join(text, products[-1], mention, lexicon)):
             products[-1] = joined
         else:

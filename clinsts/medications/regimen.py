@@ -87,7 +87,7 @@ def _strength(text: str, phrases: Sequence[Phrase], is_combination: bool) -> tup
         if direction.base != "ml" or phrase.per
     ]
     # With no unit, only a number that comes first: one after the directions is the quantity to dispense.
-    amounts += [(phrase, None) for phrase in phrases[:1] if phrase.kind == "number" and not _is_count(text, phrase)]
+    amounts += [(phrase, None) for phrase in phrases[:1] if phrase.kind == "number" and not is_count(text, phrase)]
     if not amounts:
         return None
     phrase, unit = amounts[0]
@@ -99,7 +99,7 @@ def _strength(text: str, phrases: Sequence[Phrase], is_combination: bool) -> tup
     return (fmean(numbers) if numbers[0] < numbers[-1] else numbers[0]), unit
 
 
-def _is_count(text: str, number: Phrase) -> bool:
+def is_count(text: str, number: Phrase) -> bool:
     """With no unit, "two", "1-2" and "1/2" count tablets; "0.5" and "5" are strengths."""
     written = text[number.start : number.end]
     largest = 2 if written.isdigit() else _LARGEST_BARE_DOSE
@@ -118,7 +118,7 @@ def _dose(text: str, phrases: Sequence[Phrase], strength_unit: str | None) -> tu
         ):  # "100 units/mL, inject 20 units"
             return fmean(phrase.numbers), direction.meaning
     for phrase in phrases:
-        if phrase.kind == "number" and (_is_count(text, phrase) or (strength_unit and max(phrase.numbers) <= 6)):
+        if phrase.kind == "number" and (is_count(text, phrase) or (strength_unit and max(phrase.numbers) <= 6)):
             return fmean(phrase.numbers), None
     return None
 
@@ -136,18 +136,18 @@ def _per_day(text: str, phrases: Sequence[Phrase]) -> float | None:
     if not frequencies:
         a_day = sum(times_of_day.values())
         return (a_day or 1) * weekdays if weekdays else a_day or None
-    rate = times * _rate(*frequencies[0])
+    rate = times * rate_of(*frequencies[0])
     if frequencies[1:] and frequencies[0][0].end <= frequencies[1][0].start:
         between = text[frequencies[0][0].end : frequencies[1][0].start].strip(" ,(").lower()
         if between in ("to", "or", "-") and not _follows_change(text, frequencies[1][0]):
-            return fmean([rate, _rate(*frequencies[1])])
+            return fmean([rate, rate_of(*frequencies[1])])
         if rate == 1 and not between:  # "daily, every 12 hours"; "once daily, 3 days a week"
-            return _rate(*frequencies[1])
+            return rate_of(*frequencies[1])
     if rate == 1 and len(times_of_day) > 1:  # "daily, in the morning and at bedtime"
         return sum(times_of_day.values())
     return rate
 
 
-def _rate(phrase: Phrase, frequency: Direction) -> float:
+def rate_of(phrase: Phrase, frequency: Direction) -> float:
     """Of a range, the mean of the rates at its ends: every 4 to 6 hours is 5 a day."""
     return fmean(frequency.value(number) or 0 for number in phrase.numbers or [1])

@@ -17,6 +17,10 @@ class DrugReader:
         self._extractor = Extractor(self.lexicon)
 
     def read(self, text: str) -> list[Medication]:
+        return self._extractor.extract_for_scoring(text[:MAX_CHARACTERS])
+
+    def read_in_full(self, text: str) -> list[Medication]:
+        """For people: with status and the whole regimen, which no score depends on."""
         return self._extractor.extract(text[:MAX_CHARACTERS])
 
     def features(self, first: Sequence[Medication], second: Sequence[Medication]) -> Features | None:

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from clinsts.errors import ClinstsError
+from clinsts.medications.comparison import DrugComparison, compare_drugs
 from clinsts.medications.differences import concept_differences
 from clinsts.models.default import DefaultModel
 from clinsts.models.drug_features import DrugReader, ingredients
@@ -35,7 +36,10 @@ class Explanation:
     path: list[str] | None
     """The shortest way through the ontology from a drug of the first sentence to one of the second."""
     differences: dict[str, float | None]
-    """In strength, unit, frequency, form and dose. None where a sentence does not give the value."""
+    """In strength, unit, frequency, form and dose, of one pair of drugs, as the models read them. None where a
+    sentence does not give the value."""
+    medications: list[DrugComparison] = field(default_factory=list)
+    """Every drug of either sentence, with both sentences' values."""
 
 
 class Scorer:
@@ -107,6 +111,7 @@ class Scorer:
             drugs=(ingredients(first), ingredients(second)),
             path=self._drugs.path(first, second),
             differences=concept_differences(first, second)._asdict(),
+            medications=compare_drugs(*(self._drugs.read_in_full(text) for text in pair)),
         )
 
 

@@ -42,6 +42,10 @@ class Ontology(ABC):
     def classes(self, ingredient: str) -> frozenset[str]:
         """The ingredient's pharmacologic classes, in lower case; none for an unknown ingredient."""
 
+    def clinical_drugs(self) -> Mapping[str, Sequence[str]]:
+        """By RxCUI, the name of each RxNorm clinical drug (SCD) and then its brands. None without RxNorm."""
+        return {}
+
     @abstractmethod
     def path_lengths(self, ingredients: Iterable[str]) -> dict[tuple[str, str], int]:
         """The length of the path between every two different ingredients that have one, keyed in both orders."""

@@ -12,7 +12,7 @@ from clinsts.errors import ClinstsError
 from clinsts.ontology.classes import read_classes
 from clinsts.ontology.local import LocalOntology
 from clinsts.ontology.rrf import Release, read_release
-from clinsts.ontology.rxnorm import drug_names
+from clinsts.ontology.rxnorm import clinical_drugs, drug_names
 from clinsts.ontology.starter import starter
 
 NLM_URL = "https://download.nlm.nih.gov/rxnorm/RxNorm_full_prescribe_current.zip"
@@ -40,7 +40,7 @@ def install(source: str | None = None, classes: Path | None = None) -> LocalOnto
 def from_release(release: Release, classes: Path | None = None) -> LocalOntology:
     drugs = drug_names(release)
     ingredient_classes = read_classes(classes, {**drugs, **starter().drugs}) if classes else {}
-    return LocalOntology.build(f"rxnorm-{release.date}", drugs, ingredient_classes)
+    return LocalOntology.build(f"rxnorm-{release.date}", drugs, ingredient_classes, clinical_drugs(release))
 
 
 def _download(url: str) -> Release:

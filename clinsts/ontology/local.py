@@ -7,7 +7,7 @@ import os
 import zlib
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 from pathlib import Path
@@ -24,18 +24,28 @@ class LocalOntology(Ontology):
     version: str
     drugs: Mapping[str, DrugName]
     ingredient_classes: Mapping[str, frozenset[str]]
+    clinical: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @classmethod
-    def build(cls, label: str, drugs: Mapping[str, DrugName], classes: Mapping[str, frozenset[str]]) -> "LocalOntology":
+    def build(
+        cls,
+        label: str,
+        drugs: Mapping[str, DrugName],
+        classes: Mapping[str, frozenset[str]],
+        clinical: Mapping[str, Sequence[str]] | None = None,
+    ) -> "LocalOntology":
         """An ontology whose version is `label` and a digest of the content."""
-        content = json.dumps(cls(label, drugs, classes)._to_json(), sort_keys=True)
-        return cls(f"{label}.{hashlib.sha256(content.encode()).hexdigest()[:8]}", drugs, classes)
+        content = json.dumps(cls(label, drugs, classes, clinical or {})._to_json(), sort_keys=True)
+        return cls(f"{label}.{hashlib.sha256(content.encode()).hexdigest()[:8]}", drugs, classes, clinical or {})
 
     def names(self) -> Mapping[str, DrugName]:
         return self.drugs
 
     def classes(self, ingredient: str) -> frozenset[str]:
         return self.ingredient_classes.get(ingredient, frozenset())
+
+    def clinical_drugs(self) -> Mapping[str, Sequence[str]]:
+        return self.clinical
 
     def snapshot(self) -> "LocalOntology":
         return self
@@ -105,13 +115,15 @@ class LocalOntology(Ontology):
             check_format(stored["format_version"], str(file))
             drugs = {name: DrugName(tuple(parts), *rest) for name, (parts, *rest) in stored["names"].items()}
             classes = {ingredient: frozenset(names) for ingredient, names in stored["classes"].items()}
-            return cls(stored["version"], drugs, classes)
+            return cls(stored["version"], drugs, classes, stored.get("clinical_drugs", {}))
         except (gzip.BadGzipFile, zlib.error, EOFError, ValueError, KeyError, TypeError):
             raise ClinstsError(f"{file} is damaged. Install the ontology, or copy the bundle, again.") from None
 
     def _to_json(self) -> dict[str, object]:
         classes = {ingredient: sorted(names) for ingredient, names in self.ingredient_classes.items()}
-        return {"format_version": FORMAT_VERSION, "version": self.version, "names": self.drugs, "classes": classes}
+        stored = {"format_version": FORMAT_VERSION, "version": self.version, "names": self.drugs, "classes": classes}
+        # Optional, so that the format and the version of an ontology without any stay as they are.
+        return stored | ({"clinical_drugs": self.clinical} if self.clinical else {})
 
 
 def check_format(found: int, place: str) -> None:

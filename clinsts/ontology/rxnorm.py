@@ -41,6 +41,17 @@ def drug_names(release: Release) -> dict[str, DrugName]:
     return drugs
 
 
+def clinical_drugs(release: Release) -> dict[str, list[str]]:
+    """By RxCUI, each clinical drug's name and then its brands. A branded drug's name is the generic's and "[brand]"."""
+    brands = defaultdict(set)
+    for concept in release.concepts.values():
+        if concept.type == "SBD":
+            generic, _, brand = concept.name.removesuffix("]").rpartition(" [")
+            brands[generic].add(brand)
+    generics = ((rxcui, concept.name) for rxcui, concept in release.concepts.items() if concept.type == "SCD")
+    return {rxcui: [name, *sorted(brands[name])] for rxcui, name in generics}
+
+
 def _kind(concept: Concept, ingredients: tuple[str, ...]) -> Kind:
     if ingredients == (concept.name,):
         return "ingredient"

@@ -63,7 +63,7 @@ def with_starter(release: LocalOntology) -> LocalOntology:
     for ingredient, names in release.ingredient_classes.items():
         ingredient = renamed.get(ingredient, ingredient)
         classes[ingredient] = classes.get(ingredient, frozenset()) | names
-    return LocalOntology(f"{release.version}+{base.version}", {**drugs, **base.drugs}, classes)
+    return LocalOntology(f"{release.version}+{base.version}", {**drugs, **base.drugs}, classes, release.clinical)
 
 
 def _starter_names_for_ingredients(release: LocalOntology) -> dict[str, str]:

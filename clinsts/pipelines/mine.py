@@ -56,7 +56,7 @@ def _send_to_shards(shards: Buckets, extractor: Extractor | None, seed: int, pie
     sentences = [
         sentence
         for sentence in filter(mining.is_worth_pairing, distinct)
-        if extractor is None or is_tablet_sentence(extractor.extract(sentence))
+        if extractor is None or is_tablet_sentence(extractor.extract_for_scoring(sentence))
     ]
     if sentences:
         shards.write(

@@ -37,9 +37,15 @@ MATCH (a:ClinstsIngredient {version: $version, name: row.a}), (b:ClinstsIngredie
 MERGE (a)-[link:CLINSTS_COMBINED_WITH]->(b)
 SET link.combination = row.combination
 """
+_CLINICAL = """
+UNWIND $rows AS row
+MERGE (drug:ClinstsClinicalDrug {version: $version, rxcui: row.rxcui})
+SET drug.names = row.names
+"""
 # Another load that ends meanwhile clears this one's rows away, hence the count.
 _PUBLISH = """
 WITH COUNT { (:ClinstsIngredient {version: $version}) }
+   + COUNT { (:ClinstsClinicalDrug {version: $version}) }
    + COUNT { (:ClinstsName {version: $version})-[:CLINSTS_HAS_INGREDIENT]->(:ClinstsIngredient) }
    + COUNT { (:ClinstsIngredient {version: $version})-[:CLINSTS_COMBINED_WITH]->(:ClinstsIngredient) } AS written
 WHERE written = $expected
@@ -48,7 +54,7 @@ SET ontology.version = $version, ontology.format_version = $format_version
 RETURN written
 """
 _OTHER_VERSIONS = """
-MATCH (ontology:ClinstsOntology), (old:ClinstsName|ClinstsIngredient)
+MATCH (ontology:ClinstsOntology), (old:ClinstsName|ClinstsIngredient|ClinstsClinicalDrug)
 WHERE old.version <> ontology.version
 """
 _DELETE_RELATIONSHIPS = f"""{_OTHER_VERSIONS}
@@ -83,7 +89,9 @@ def load_ontology(ontology: LocalOntology, connection: Connection) -> None:
     write("ingredients", _INGREDIENTS, ingredient_rows)
     write("names", _NAMES, name_rows)
     write("links between ingredients", _COMBINATIONS, combination_rows)
+    write("clinical drugs", _CLINICAL, [{"rxcui": rxcui, "names": names} for rxcui, names in ontology.clinical.items()])
     expected = len(ingredients) + sum(len(drug.ingredients) for drug in ontology.drugs.values()) + len(combination_rows)
+    expected += len(ontology.clinical)
     if not connection.run(_PUBLISH, version=ontology.version, format_version=FORMAT_VERSION, expected=expected):
         raise ClinstsError(f"Something else changed the graph at {connection.uri} during the load. Load it again.")
     connection.run(_DELETE_RELATIONSHIPS, batch=_BATCH_ROWS)

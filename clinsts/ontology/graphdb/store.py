@@ -21,6 +21,7 @@ _CLASSES = """
 MATCH (ingredient:ClinstsIngredient {version: $version}) WHERE size(ingredient.classes) > 0
 RETURN ingredient.name, ingredient.classes
 """
+_CLINICAL = "MATCH (drug:ClinstsClinicalDrug {version: $version}) RETURN drug.rxcui, drug.names"
 # Asking for nothing but the least length lets Neo4j run one breadth-first search from each ingredient.
 _LENGTHS = """
 UNWIND $names AS name
@@ -57,8 +58,11 @@ class Neo4jOntology(Ontology):
     def classes(self, ingredient: str) -> frozenset[str]:
         return self._classes.get(ingredient, frozenset())
 
+    def clinical_drugs(self) -> Mapping[str, Sequence[str]]:
+        return self._clinical
+
     def snapshot(self) -> LocalOntology:
-        return LocalOntology(self.version, self._names, self._classes)
+        return LocalOntology(self.version, self._names, self._classes, self._clinical)
 
     def path_lengths(self, ingredients: Iterable[str]) -> dict[tuple[str, str], int]:
         rows = self._read(_LENGTHS, names=sorted(set(ingredients)))
@@ -78,6 +82,10 @@ class Neo4jOntology(Ontology):
     @cached_property
     def _classes(self) -> dict[str, frozenset[str]]:
         return {ingredient: frozenset(classes) for ingredient, classes in self._read(_CLASSES)}
+
+    @cached_property
+    def _clinical(self) -> dict[str, list[str]]:
+        return {rxcui: names for rxcui, names in self._read(_CLINICAL)}
 
     def _drugs(self, query: str, **parameters: Any) -> dict[str, DrugName]:
         rows = self._read(query, **parameters)
