@@ -12,8 +12,18 @@ def chart(
     last: Annotated[int | None, typer.Option("--last", help="Only this many of the latest notes.")] = None,
     since: Annotated[str | None, typer.Option("--since", help="Only notes from this date on, as 2024-03-01.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with what each marker cites.")] = False,
+    medications: Annotated[
+        bool, typer.Option("--medications", help="Print each drug's timeline, with citations, in place of the notes.")
+    ] = False,
 ) -> None:
     """Print one patient's notes with their repeats folded into markers, ready for a prompt."""
+    if medications:
+        from clinsts.pipelines.timeline import read_timeline
+
+        timeline = read_timeline(folder, patient, last=last, since=since)
+        typer.echo(json.dumps(timeline.to_dict(), indent=2) if as_json else timeline.text)
+        return
+
     from clinsts.pipelines.chart import read_chart
 
     found = read_chart(folder, patient, last=last, since=since)

@@ -18,7 +18,7 @@ def extract(
     *,
     note_options: NoteOptions,
 ) -> None:
-    """List every medication in the notes, with its strength and directions, as Parquet."""
+    """List every medication in the notes, with its status, strength and directions, as Parquet."""
     from clinsts.cluster.compute import RayCompute
     from clinsts.ontology import open_ontology
     from clinsts.pipelines.corpus import Job

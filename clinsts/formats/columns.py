@@ -1,9 +1,10 @@
 """Which columns of a table are a note's id, patient, time and text, and one schema for tables that differ."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key, plain_type
 from clinsts.formats.times import TIME_TYPE
+
+log = logging.getLogger(__name__)
 
 FILE = "_clinsts_file"
 ROW = "_clinsts_row"
@@ -72,6 +75,7 @@ class NoteColumns:
     carried: dict[str, int]  # by a key that is the same in every table, however it spells the name
     other_texts: tuple[int, ...] = ()  # under the text's other names, for rows whose text is null
     strangers: tuple[int, ...] = ()  # text under keys that only rows with no text have
+    where_known: bool = False  # a patient or time that cannot be read is null, and makes no bad row
 
 
 def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
@@ -108,7 +112,7 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
     if is_nested(table.schema.field(text)):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
     times = () if time is None else _time_and_date(table, time, options)
-    marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}
+    marks = error_marks(table.schema.names)
     text_keys = set(map(name_key, roles[3].names))
     other_texts = tuple(
         i for i, key in enumerate(keys) if key in text_keys and i != text and not is_nested(table.schema.field(i))
@@ -120,6 +124,31 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
             seen[key] += 1
             carried[f"{key} {seen[key]}"] = i
     return NoteColumns(note_id, patient_id, times, text, marks, carried, other_texts)
+
+
+def with_patient_and_time(table: RawTable, columns: NoteColumns, options: NoteOptions) -> NoteColumns:
+    """For notes that need neither. A column that is in doubt is left unread, with a warning."""
+
+    def find(role: _Role, chosen: str | None) -> int | None:
+        return _require(table, role) if chosen else _find(table, role)
+
+    _, patient, time, _ = _roles(options)
+    columns = replace(columns, where_known=True)
+    try:
+        columns = replace(columns, patient_id=find(patient, options.patient_column))
+    except ClinstsError as error:
+        log.warning("%s Until then its notes have no patient_id.", error)
+    try:
+        if (found := find(time, options.time_column)) is not None:
+            columns = replace(columns, times=_time_and_date(table, found, options))
+    except ClinstsError as error:
+        log.warning("%s Until then its notes have no note_time.", error)
+    return columns
+
+
+def error_marks(names: Sequence[str]) -> dict[int, tuple[str, ...]]:
+    """By position, the columns that can say that a note is not in force, and the values by which they do."""
+    return {i: _ERROR_MARKS[key] for i, key in enumerate(map(name_key, names)) if key in _ERROR_MARKS}
 
 
 def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.Schema, tuple[str, ...]]:

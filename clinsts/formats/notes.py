@@ -8,8 +8,17 @@ from itertools import islice
 
 import pyarrow as pa
 
+from clinsts.errors import ClinstsError
 from clinsts.formats import times
-from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns, common_schema, find_note_columns
+from clinsts.formats.columns import (
+    FILE,
+    IN_ERROR,
+    ROW,
+    NoteColumns,
+    common_schema,
+    find_note_columns,
+    with_patient_and_time,
+)
 from clinsts.formats.fhir import resources
 from clinsts.formats.fhir.export import Export
 from clinsts.formats.inputs import Input, open_input
@@ -60,22 +69,37 @@ class NoteSource:
 
 
 def open_notes(
-    input: Input, options: NoteOptions | None = None, *, charts: bool = True, spool: Location | None = None
+    input: Input,
+    options: NoteOptions | None = None,
+    *,
+    charts: bool = True,
+    where_known: bool = False,
+    spool: Location | None = None,
 ) -> NoteSource:
     """Opens a file, folder, glob or URI, a database, or a frame or stream.
 
     With `charts=False` only text is needed: patients and times are null, and without ids a note is "FILE:ROW".
+    With `where_known` as well, patients and times are null only where they cannot be read.
     `spool` is a private folder within the output. Without one, what can be read only once is held in memory.
     """
     options = options or NoteOptions()
     opened = open_input(input, options, charts, spool)
     fingerprint = hashlib.sha256(repr([*map(str, (*astuple(options), charts)), *opened.versions]).encode())
     tables = list(opened.tables)
-    if tables:
-        options = _settle_times(tables, options)
+    if where_known:
+        tables = [(table, with_patient_and_time(table, columns, options)) for table, columns in tables]
+    try:
+        options = _settle_times(tables, options) if tables else options
+    except ClinstsError as error:
+        if not where_known:
+            raise
+        log.warning("%s Until then the notes have no note_time.", error)
+        tables = [(table, replace(columns, times=())) for table, columns in tables]
     if opened.export:
         (model,) = store([resources.SCHEMA.empty_table()], opened.name, None)
-        tables.append((model, find_note_columns(model, NoteOptions() if tables else options, charts)))
+        named = NoteOptions() if tables else options
+        columns = find_note_columns(model, named, charts)
+        tables.append((model, with_patient_and_time(model, columns, named) if where_known else columns))
     schema, carried = common_schema([(table.schema, columns) for table, columns in tables])
     parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]
     export = (opened.export, parts.pop()) if opened.export else None

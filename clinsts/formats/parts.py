@@ -92,16 +92,23 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
         note_ids = pa.array([f"{part.table.name}:{row}" for row in chunk.rows], pa.string())
     patient_ids, patient_problems = _read_ids(table, columns.patient_id, "patient id")
     times, time_problems = _read_time(table, columns.times, part.options)
+    if columns.where_known:
+        patient_ids, times = _null_at(patient_ids, patient_problems), _null_at(times, time_problems)
+        patient_problems, time_problems = {}, {}
     texts, text_problems = _read_text(table, columns)
     carried = [
         _carry(table, columns.carried.get(key), kind)
         for key, kind in zip(part.carried, part.schema.types[4:], strict=False)
     ]
     files = pa.repeat(part.table.name, len(table)) if chunk.files is None else pa.array(chunk.files, pa.string())
-    in_error = pc.or_(_in_error(table, columns), may_be_anyone(patient_ids))
+    in_error = pc.or_(marked_in_error(table, columns.error_marks), may_be_anyone(patient_ids))
     notes = [note_ids, patient_ids, times, texts, *carried, files, pa.array(chunk.rows, pa.int64()), in_error]
     problems = text_problems | time_problems | patient_problems | id_problems | dict(chunk.problems)
     return pa.table(notes, schema=part.schema), problems
+
+
+def _null_at(column: pa.ChunkedArray, rows: Mapping[int, str]) -> pa.ChunkedArray:
+    return pc.if_else(np.isin(np.arange(len(column)), list(rows)), None, column) if rows else column
 
 
 def _read_ids(table: pa.Table, position: int | None, meaning: str) -> tuple[pa.ChunkedArray, dict[int, str]]:
@@ -140,9 +147,9 @@ def _carry(table: pa.Table, position: int | None, kind: pa.DataType) -> pa.Array
     return as_text(table.column(position)) if kind == pa.string() else table.column(position).cast(kind)
 
 
-def _in_error(table: pa.Table, columns: NoteColumns) -> pa.Array | pa.ChunkedArray:
+def marked_in_error(table: pa.Table, error_marks: Mapping[int, Sequence[str]]) -> pa.Array | pa.ChunkedArray:
     marked = pa.repeat(False, len(table))
-    for position, marks in columns.error_marks.items():
+    for position, marks in error_marks.items():
         cells = id_texts(table.column(position))
         distinct = cells.unique()
         words = pc.replace_substring_regex(pc.utf8_lower(distinct), "[^a-z0-9]", "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clinsts.medications.cues import cue
 from clinsts.medications.directions import base_unit
-from clinsts.medications.totals import Strength
+from clinsts.medications.schedule.totals import Strength
 from clinsts.ontology import Ontology
 
 # "24 hr metoprolol succinate 25 mg extended release oral tablet"; a combination has several, joined by " / ".

@@ -38,7 +38,7 @@ _SIGN = re.compile(r"[^\w\s]")
 
 
 class _WithWordLists:
-    """Reads its files on first use: a saved pipeline brings its own, and its config may name some that are elsewhere."""
+    """Reads its files on first use: a saved pipeline brings its own, while its config may name others."""
 
     def __init__(self, word_lists: str | None) -> None:
         self._word_lists = word_lists

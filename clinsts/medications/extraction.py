@@ -15,12 +15,13 @@ from clinsts.medications.phrases import Phrase
 from clinsts.medications.premixed import with_premixed
 from clinsts.medications.products import Product, find_products
 from clinsts.medications.regimen import Regimen, read_regimens
-from clinsts.medications.schedule import Part, current_phrases
+from clinsts.medications.schedule.parts import Part
+from clinsts.medications.schedule.revisions import current_phrases
+from clinsts.medications.schedule.shorthand import ShorthandFinder, built_in_shorthand
+from clinsts.medications.schedule.totals import Range, Strength, combination_strengths, ranges, read_totals
 from clinsts.medications.sharing import attach
-from clinsts.medications.shorthand import ShorthandFinder, built_in_shorthand
 from clinsts.medications.status import read_statuses
 from clinsts.medications.status_rules import Status, StatusRules, built_in_rules
-from clinsts.medications.totals import Range, Strength, combination_strengths, ranges, read_totals
 from clinsts.text.vocabulary import Vocabulary, default_vocabulary
 
 _OTHER_CLAUSE = re.compile(cue("other clause"), re.IGNORECASE)
@@ -78,7 +79,9 @@ class Extractor:
 
     def extract(self, text: str) -> list[Medication]:
         """The medications in a sentence or a whole note, in order."""
-        layout = Layout.read(text, self.vocabulary)
+        return self.read(Layout.read(text, self.vocabulary))
+
+    def read(self, layout: Layout) -> list[Medication]:
         if not (products := self.find_drugs(layout)):
             return []
         statuses = read_statuses(layout, products, self.rules)
@@ -173,4 +176,4 @@ def _read_steps(
     values |= read_totals(text, start, limit, regimens[0], phrases, is_single=len(steps) == 1 and not is_combination)
     if is_combination:
         values["strengths"] = combination_strengths(text, regimens[0], phrases)
-    return values | {"ranges": tuple(ranges(regimens[0], phrases))}
+    return values | {"ranges": tuple(ranges(text, regimens[0], phrases))}

@@ -1,5 +1,6 @@
 """A note as extraction reads it: without markup, unwrapped, and in units that know their headings."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from clinsts.text.units import split_units
 from clinsts.text.vocabulary import Vocabulary
 
 _PLAIN_CHARACTERS = str.maketrans("\u00a0\u2009\u202f\u2010\u2011\u2013\u2212", "   ----")
-_NO_BREAKS = str.maketrans("\r\n", "  ")
+_BREAKS = re.compile(r"[\r\n]\s*")
 
 
 class Place(NamedTuple):
@@ -50,7 +51,7 @@ class Layout:
         for unit in self.units:
             gap = text[position : unit.start]
             is_flattened = gap.startswith("  ") and not unit.runs_on and "\n" not in gap
-            pieces += ["\n" + gap[1:] if is_flattened else gap, text[unit.start : unit.end].translate(_NO_BREAKS)]
+            pieces += ["\n" + gap[1:] if is_flattened else gap, _BREAKS.sub(_unwrapped, text[unit.start : unit.end])]
             position = unit.end
         return "".join(pieces) + text[position:]
 
@@ -58,8 +59,21 @@ class Layout:
         """Of the last unit that starts at or before the offset, or else the first."""
         return max(0, bisect_right(self.units, offset, key=lambda unit: unit.start) - 1)
 
+    def unit_around(self, offset: int) -> tuple[int, int]:
+        """The extent of the unit at an offset, with its text if it is a label. All offsets are into the original."""
+        after = bisect_right(self.units, offset, key=lambda unit: self._plain.start_in_original(unit.start))
+        index = max(0, after - 1)
+        first = index - (index > 0 and self.units[index - 1].is_label)
+        last = min(index + self.units[index].is_label, len(self.units) - 1)
+        return self.in_original(self.units[first].start, self.units[last].end)
+
     def in_original(self, start: int, end: int) -> tuple[int, int]:
         return self._plain.start_in_original(start), self._plain.end_in_original(end)
+
+
+def _unwrapped(breaks: re.Match[str]) -> str:
+    """A blank line stays: whatever the layout makes of it, no directions lead across one."""
+    return breaks[0] if breaks[0].count("\n") > 1 else " " * len(breaks[0])
 
 
 def plain_characters(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Results as plain values on a Doc's span groups, which go wherever it goes: into bytes, a DocBin or another process."""
+"""Results as plain values on a Doc's span groups, which go wherever it goes: to bytes, a DocBin or another process."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -10,8 +10,8 @@ from spacy.tokens import Doc, Span, SpanGroup
 from clinsts.errors import ClinstsError
 from clinsts.medications.extraction import Medication
 from clinsts.medications.regimen import Regimen
-from clinsts.medications.schedule import Part
-from clinsts.medications.totals import Range, Strength
+from clinsts.medications.schedule.parts import Part
+from clinsts.medications.schedule.totals import Range, Strength
 
 GROUP = "medications"
 _LABEL = "MEDICATION"
@@ -34,7 +34,7 @@ def to_records(medications: Iterable[Medication]) -> list[dict[str, Any]]:
     return records
 
 
-def _records(doc: Doc) -> list[dict[str, Any]]:
+def records_of(doc: Doc) -> list[dict[str, Any]]:
     attrs = doc.spans[GROUP].attrs if GROUP in doc.spans else {}
     if attrs.get("format", _FORMAT) > _FORMAT:
         raise ClinstsError(
@@ -51,12 +51,12 @@ def _medication(record: dict[str, Any]) -> Medication:
 
 
 def medications_of(doc: Doc) -> list[Medication]:
-    return [_medication(record) for record in _records(doc)]
+    return [_medication(record) for record in records_of(doc)]
 
 
 def _span_medication(span: Span) -> Medication | None:
     """The first that overlaps the span."""
-    records = _records(span.doc)
+    records = records_of(span.doc)
     index = bisect_right(records, span.start_char, key=lambda record: record["end"])
     return _medication(records[index]) if index < len(records) and records[index]["start"] < span.end_char else None
 

@@ -366,7 +366,7 @@ def _weigh(events: Sequence[_Event]) -> str:
             continue
         elif event.is_done or status in ("active", "considered", "tolerated") or new == "not_taken":
             is_given_up = new == "not_taken" and status in ("held", "stopped")
-            status = status if is_given_up or (status, new) == ("active", "started") and event.is_distant else new
+            status = status if is_given_up or ((status, new) == ("active", "started") and event.is_distant) else new
     return status
 
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, get_args
 
 from clinsts.errors import ClinstsError
 from clinsts.medications.directions import expand
-from clinsts.medications.shorthand import all_patterns
+from clinsts.medications.schedule.shorthand import all_patterns
 from clinsts.text.cues import NEGATIONS
 from clinsts.text.numbers import NUMBER_WORDS
 from clinsts.text.wordlists import read_rows, split_cell

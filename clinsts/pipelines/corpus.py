@@ -31,6 +31,8 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 Summary = dict[str, Any]
+Note = dict[str, Any]
+"""A row of the input, with at least note_id, patient_id, note_time and text."""
 
 FORMAT_VERSION = 1
 PAIRS = "pairs.tsv"
@@ -67,6 +69,10 @@ class Corpus:
 
     def map(self, function: Callable[[int, dict[str, str]], Result], label: str) -> list[Result]:
         """Calls `function` with each piece's number and its texts by note id. Its result should be small."""
+        return self.map_notes(partial(_with_texts, function), label)
+
+    def map_notes(self, function: Callable[[int, list[Note]], Result], label: str) -> list[Result]:
+        """The same with whole notes."""
         work = partial(_work_on_piece, function, self.pieces, self.run.output.results / BAD_ROWS, self.skip_bad_rows)
         results, notes, repeats = zip(*self.run.workers.map(work, range(self.pieces.count), label), strict=True)
         self.run.summary["notes"] = sum(notes)
@@ -84,13 +90,14 @@ def open_run(job: Job, piece_count: int) -> Iterator[Run]:
 
 
 @contextmanager
-def open_corpus(job: Job, piece_bytes: int) -> Iterator[Corpus]:
+def open_corpus(job: Job, piece_bytes: int, *, where_known: bool = False) -> Iterator[Corpus]:
     """Reads all notes into pieces first, so that one huge file keeps every worker busy and a bad row fails early.
 
-    Notes go to pieces by their id, which brings any repeats of an id together.
+    Notes go to pieces by their id, which brings any repeats of an id together. Their patients and times are null,
+    or with `where_known` are read where the input has them.
     """
     with claim_output(job.out, inputs=paths_of(job.input), overwrite=job.overwrite) as claim:
-        source = open_notes(job.input, job.note_options, charts=False, spool=claim.spool)
+        source = open_notes(job.input, job.note_options, charts=False, where_known=where_known, spool=claim.spool)
         claim.check_apart(source.files)
         with _start(job, claim, source.name, math.ceil(source.size_bytes / piece_bytes)) as run:
 
@@ -146,10 +153,14 @@ def _read_into_pieces(pieces: Buckets, bad_rows: Location, numbered_part: tuple[
     return counts
 
 
+def _with_texts(function: Callable[[int, dict[str, str]], Result], piece: int, notes: list[Note]) -> Result:
+    return function(piece, {note["note_id"]: note["text"] for note in notes})
+
+
 def _work_on_piece(
-    function: Callable[[int, dict[str, str]], Result], pieces: Buckets, bad_rows: Location, skip: bool, piece: int
+    function: Callable[[int, list[Note]], Result], pieces: Buckets, bad_rows: Location, skip: bool, piece: int
 ) -> tuple[Result, int, int]:
-    notes: dict[str, dict[str, Any]] = {}
+    notes: dict[str, Note] = {}
     repeats = []
     for note in (note for table in pieces.read(piece) for note in table.drop_columns(IN_ERROR).to_pylist()):
         first = notes.setdefault(note["note_id"], note)
@@ -161,4 +172,4 @@ def _work_on_piece(
             repeats.append((file, row, reason, to_json(note)))
     if repeats:
         write_rows(bad_rows, piece, repeats, BAD_ROW_SCHEMA)
-    return function(piece, {note_id: note["text"] for note_id, note in notes.items()}), len(notes), len(repeats)
+    return function(piece, list(notes.values())), len(notes), len(repeats)

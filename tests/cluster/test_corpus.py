@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from datetime import datetime
 from random import Random
 
 import pyarrow as pa
@@ -82,6 +83,8 @@ def test_extract_writes_a_row_a_medication_with_offsets_into_the_note(clinsts, t
         *{"note_id": "007", "start": 11, "end": 18, "mention": "Lipitor", "ingredients": ["atorvastatin"]}.items(),
         *{"rxcui": "83367", "strength": 20, "unit": "mg", "dose": 2, "form": "tablet", "route": "oral"}.items(),
         *{"per_day": 2, "as_needed": True, "duration": 10, "dose_unit": "tablet"}.items(),
+        *{"status": "active", "daily_mg": None, "patient_id": "p", "note_time": datetime(2024, 1, 1)}.items(),
+        *{"section": "medications", "clinical_rxcui": None, "parts": []}.items(),
     ]
     assert (text[aspirin["start"] : aspirin["end"]], aspirin["strength"]) == ("aspirin", None)
 

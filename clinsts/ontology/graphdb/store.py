@@ -85,7 +85,7 @@ class Neo4jOntology(Ontology):
 
     @cached_property
     def _clinical(self) -> dict[str, list[str]]:
-        return {rxcui: names for rxcui, names in self._read(_CLINICAL)}
+        return {row[0]: row[1] for row in self._read(_CLINICAL)}
 
     def _drugs(self, query: str, **parameters: Any) -> dict[str, DrugName]:
         rows = self._read(query, **parameters)

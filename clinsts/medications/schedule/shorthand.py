@@ -32,7 +32,9 @@ _SPACED_THOUSANDS = re.compile(
     r"(?<![\d.,/#-])\b[1-9]\d{0,2}(?:(?: 000){1,2}| \d00(?: 000)?(?= ?(?:units?|iu|u)\b))(?![\d/]|[.,]\d)",
     re.IGNORECASE,
 )
-_BRITISH_COURSE = re.compile(r"(?<![\d/])(\d\d?)/(7|52|12)(?= (?:course|supply|of|taper|trial)\b)", re.IGNORECASE)
+_BRITISH_COURSE = re.compile(
+    r"(?:\ba )?(?<![\d/])(\d\d?)/(7|52|12)(?= (?:course|supply|of|taper|trial)\b)", re.IGNORECASE
+)
 _ONE_OF = re.compile(
     r"\b(?:tak(?:e|es|ing)|took|give|chew|insert|apply|use|uses|and) (an? (?:whole |single )?)\Z", re.I
 )
@@ -59,6 +61,11 @@ class ShorthandFinder(PhraseFinder):
 
 def all_patterns(site_folder: Path | None) -> dict[str, Direction]:
     return read_patterns("schedules.txt") | direction_patterns(site_folder)
+
+
+def is_link(phrase: Phrase) -> bool:
+    """Whether a phrase only carries a drug's directions on to the next one."""
+    return phrase.direction is not None and phrase.direction.meaning == "link"
 
 
 @cache

@@ -10,9 +10,11 @@ from clinsts.medications.cues import cue
 from clinsts.medications.directions import base_unit
 from clinsts.medications.phrases import Phrase
 from clinsts.medications.regimen import Regimen
-from clinsts.medications.schedule import Schedule, read_schedule
+from clinsts.medications.schedule.parts import Schedule, read_schedule
+from clinsts.medications.schedule.shorthand import is_link
 
-_UNSETTLED = re.compile(cue("unsettled"), re.IGNORECASE)
+_UNSETTLED = re.compile(rf"{cue('unsettled')}|(?<=g) ?[x×] ?[2-9](?= (?:at|in|q|every)\b)", re.IGNORECASE)
+_DAY_RANGE = re.compile(r"(\d+) ?(?:-|to|or) ?(\d+)")
 _UP_TO = re.compile(r"\bup to\b", re.IGNORECASE)
 _CHANGE = re.compile(rf"(?:{cue('change')}|{cue('revision')}|\b(?:go|goes|going|went|gone)\b)[^.;]*?\bup to\b", re.I)
 _CLAUSE_END = re.compile(r"[.;](?:\s|\Z)|\n|\b(?:for|because|until|due|if|when|while|since|so)\b", re.IGNORECASE)
@@ -29,7 +31,7 @@ class Strength:
 @dataclass(frozen=True, slots=True)
 class Range:
     field: str
-    """The value that holds its midpoint: strength, dose or per_day."""
+    """The value that holds its midpoint: strength, dose, per_day or duration."""
     low: float
     high: float
 
@@ -37,7 +39,7 @@ class Range:
 def read_totals(
     text: str, start: int, limit: int, regimen: Regimen, phrases: Sequence[Phrase], *, is_single: bool
 ) -> dict[str, Any]:
-    """Values for a `Medication`. `limit` is where the next drug begins; `is_single` rules out a taper or combination."""
+    """Values for a `Medication`. `limit` is the next drug's start; `is_single` rules out a taper or combination."""
     schedule = read_schedule(text, start, phrases)
     if schedule is None or _is_unsettled(text, start, limit, schedule, phrases):
         return {}
@@ -56,14 +58,16 @@ def read_totals(
 
 def _is_unsettled(text: str, start: int, limit: int, schedule: Schedule, phrases: Sequence[Phrase]) -> bool:
     """Whether a word among or just after the directions, and no part of one, qualifies them."""
-    end = max(schedule.end, min(limit, schedule.end + _TAIL))
-    if clause_end := _CLAUSE_END.search(text, schedule.end, end):
+    last = max(phrase.end for phrase in phrases)
+    end = max(last, min(limit, last + _TAIL))
+    if clause_end := _CLAUSE_END.search(text, last, end):
         end = clause_end.start()
     if _UP_TO.search(text, start, schedule.end) and not _CHANGE.search(text, max(0, start - 40), schedule.end):
         return True
+    read = [phrase for phrase in phrases if phrase.kind != "route" and not is_link(phrase)]
     for word in _UNSETTLED.finditer(text, start, end):
-        is_read = any(phrase.start <= word.start() < phrase.end and phrase.kind != "route" for phrase in phrases)
-        joins_drugs = word[0].lower() == "or" and word.start() >= schedule.end and word.end() + 1 >= limit
+        is_read = any(phrase.start <= word.start() < phrase.end for phrase in read)
+        joins_drugs = word[0].lower() == "or" and word.start() >= last and word.end() + 1 >= limit
         is_change = word[0].lower() in ("halved", "tapered") and text.startswith((" to ", " from "), word.end())
         if not (is_read or joins_drugs or is_change or word[0].lower().startswith(schedule.explained)):
             return True
@@ -86,7 +90,7 @@ def combination_strengths(text: str, regimen: Regimen, phrases: Sequence[Phrase]
     return tuple(strengths)
 
 
-def ranges(regimen: Regimen, phrases: Sequence[Phrase]) -> Iterator[Range]:
+def ranges(text: str, regimen: Regimen, phrases: Sequence[Phrase]) -> Iterator[Range]:
     """Those whose midpoint the regimen holds."""
     for name, kinds in (("strength", "unit number"), ("dose", "form unit number"), ("per_day", "frequency")):
         found = [_ends(phrase) for phrase in phrases if phrase.kind in kinds and (phrase.numbers or name == "per_day")]
@@ -94,6 +98,12 @@ def ranges(regimen: Regimen, phrases: Sequence[Phrase]) -> Iterator[Range]:
             if len(ends) == 2 and ends[0] != ends[1] and fmean(ends) == getattr(regimen, name):
                 yield Range(name, min(ends), max(ends))
                 break
+    days = next((phrase for phrase in phrases if phrase.kind == "days"), None)
+    if days and (written := _DAY_RANGE.match(text, days.start, days.end)):
+        low, high = int(written[1]), int(written[2])
+        if low < high:
+            size = days.numbers[0] / fmean((low, high))
+            yield Range("duration", low * size, high * size)
 
 
 def _ends(phrase: Phrase) -> list[float]:
