@@ -68,7 +68,7 @@ def main(*arguments):
         return
     shared = read_cases(data / "medications" / "status.jsonl")
     sets = {"status.jsonl, odd lines": shared[::2], "status.jsonl, even lines": shared[1::2]}
-    sets |= {path.name: read_cases(path) for path in sorted(OWN.glob("status_*.jsonl"))}
+    sets |= {path.name: read_cases(path) for path in sorted(OWN.glob("status.*.jsonl"))}
     print("| Set | Drugs not found | `status` right | `daily_mg` right | `daily_mg` wrong or invented |")
     print("|---" * 5 + "|")
     for name, cases in sets.items():

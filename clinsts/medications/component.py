@@ -24,8 +24,8 @@ from clinsts.medications.layout import Layout, Place
 from clinsts.medications.lexicon import Lexicon, site_folder
 from clinsts.medications.products import Product
 from clinsts.medications.records import GROUP, set_medications, to_records
-from clinsts.medications.status import read_statuses
-from clinsts.medications.status_rules import StatusRules
+from clinsts.medications.status.reading import read_statuses
+from clinsts.medications.status.rules import StatusRules
 from clinsts.ontology import open_ontology
 from clinsts.ontology.local import LocalOntology
 from clinsts.text.vocabulary import Vocabulary

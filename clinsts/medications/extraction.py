@@ -20,8 +20,8 @@ from clinsts.medications.schedule.revisions import current_phrases
 from clinsts.medications.schedule.shorthand import ShorthandFinder, built_in_shorthand
 from clinsts.medications.schedule.totals import Range, Strength, combination_strengths, ranges, read_totals
 from clinsts.medications.sharing import attach
-from clinsts.medications.status import read_statuses
-from clinsts.medications.status_rules import Status, StatusRules, built_in_rules
+from clinsts.medications.status.reading import read_statuses
+from clinsts.medications.status.rules import Status, StatusRules, built_in_rules
 from clinsts.text.vocabulary import Vocabulary, default_vocabulary
 
 _OTHER_CLAUSE = re.compile(cue("other clause"), re.IGNORECASE)

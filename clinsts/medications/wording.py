@@ -15,9 +15,10 @@ def describe(medication: Medication) -> str:
     """The directions in a line, such as "20 mg, 1 tablet, oral, 2 a day"."""
     values = {name: text for name, (text, _) in values_of(medication).items() if name != "status"}
     if medication.parts:
-        values = {"parts": values["parts"]} | {
-            k: v for k, v in values.items() if k not in ("strength", "dose", "frequency")
-        }
+        values = {"parts": values["parts"]} | values
+        values.pop("frequency", None)
+    if medication.daily_mg == medication.strength and medication.unit == "mg":
+        values.pop("daily_mg", None)
     if "dose" in values and medication.dose_unit == medication.form:
         values.pop("form", None)
     wording = {"duration": "for {}", "daily_mg": "{} a day in all", "later_steps": "then {}", "as_needed": "as needed"}
@@ -39,6 +40,8 @@ def values_of(drug: Medication) -> dict[str, Value]:
     if drug.daily_mg is not None:
         found["daily_mg"] = _amount([drug.daily_mg], "mg"), round(drug.daily_mg, 6)
     if drug.parts:
+        for name in ("strength", "dose"):  # of the first part alone
+            found.pop(name, None)
         shown = [f"{_amount([p.amount], p.unit)} ({p.when or _frequency([p.per_day or 0])})" for p in drug.parts]
         found["parts"] = (
             " and ".join(shown),

@@ -133,8 +133,10 @@ def _dropped(
 
 
 def _extend(timeline: list[Entry], previous: dict[Entry, Entry], entries: list[Entry]) -> dict[Entry, Entry]:
-    """An entry goes on only if the last note to name the drug had it too, so a return to an old dose is a new one."""
+    """An entry goes on only while the notes that name the drug say the same, so a return is a new entry."""
     current: dict[Entry, Entry] = {}
+    if not previous.keys() <= set(entries):
+        previous = {}
     for entry in entries:
         kept = current.setdefault(entry, previous.get(entry, entry))
         if kept is entry:

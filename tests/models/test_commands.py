@@ -30,6 +30,9 @@ def test_explain_prints_a_json_line_a_pair(clinsts, scorer, pairs, unlabelled):
     assert [line["score"] for line in lines] == pytest.approx(scorer.score(pairs), abs=1e-4)
     assert lines[3]["drugs"] == [["ibuprofen"], ["naproxen"]]
     assert lines[3]["differences"]["strength"] == 100
+    [compared] = lines[3]["medications"]
+    assert compared["drug"] == {"first": "ibuprofen", "second": "naproxen", "same": False}
+    assert compared["values"]["strength"]["same"] is False
 
 
 def test_evaluate_takes_a_separate_gold_file(clinsts, scorer, pairs, unlabelled, tmp_path):

@@ -1,7 +1,9 @@
 """What only the Neo4j store does. test_stores.py has what both do."""
 
+import json
 import socket
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -10,7 +12,11 @@ from clinsts.ontology import DrugName, open_ontology
 from clinsts.ontology.graphdb import connection as connecting
 from clinsts.ontology.graphdb.connection import Connection
 from clinsts.ontology.graphdb.load import load_ontology
+from clinsts.ontology.install import from_release
 from clinsts.ontology.local import LocalOntology
+from clinsts.ontology.rrf import read_release
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def ontology_of(*names):
@@ -145,3 +151,18 @@ def test_a_password_in_the_uri_is_refused_and_not_shown():
     with pytest.raises(ClinstsError, match="NEO4J_PASSWORD") as refusal:
         open_ontology("bolt://neo4j:hunter2@127.0.0.1:1")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_graph_of_the_first_release_opens_whole_and_gains_clinical_drugs_by_a_new_load(graph, make_release):
+    stored = json.loads((RELEASED / "graph_1.json").read_text())
+    ids = [graph.run(f"CREATE (n:{label} $own) RETURN elementId(n)", own=own)[0][0] for label, own in stored["nodes"]]
+    for start, kind, end, own in stored["links"]:
+        match = "MATCH (a), (b) WHERE elementId(a) = $a AND elementId(b) = $b"
+        graph.run(f"{match} CREATE (a)-[:{kind} $own]->(b)", a=ids[start], b=ids[end], own=own)
+    assert open_ontology(graph.uri).snapshot() == LocalOntology.read(RELEASED / "home_1" / "rxnorm.json.gz")
+    assert len(open_ontology(graph.uri).path("alphazole", "gammapril")) == 5
+
+    load_ontology(from_release(read_release(make_release())), graph)
+    assert open_ontology(graph.uri).clinical_drugs()["9000041"] == ["alphazole 5 mg oral tablet", "alphex"]
+    load_ontology(OLD, graph)
+    assert size(graph) == [9, 9]

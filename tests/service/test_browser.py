@@ -43,7 +43,8 @@ def test_two_sentences_get_their_score_with_its_reasons(page, client):
     assert page.locator("mark").all_inner_texts() == ["Zestril 10", "Lisinopril 20"]
     reasons = dict(zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts(), strict=True))
     assert reasons["Drugs in the first"] == "lisinopril"
-    assert (reasons["Strength"], reasons["Frequency"]) == ("differs by 10", "the same")
+    for row in ("Strength 10 mg 20 mg differs", "Frequency 1 a day 1 a day the same"):
+        expect(page.get_by_role("row", name=row)).to_be_visible()
 
 
 def test_repeats_are_folded_and_changes_highlighted(page):

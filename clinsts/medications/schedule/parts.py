@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import isclose
 
+from clinsts.medications.directions import base_unit
 from clinsts.medications.phrases import Phrase
 from clinsts.medications.schedule.drafts import Draft, Unclear, amount_of, read_drafts, role_of, without_echo
 from clinsts.medications.schedule.rates import alternating_rates, read_rates, shares_of
@@ -56,8 +57,8 @@ def _schedule(text: str, start: int, drafts: list[Draft], echo: list[Phrase], en
     intakes: list[tuple[float, str, Draft]] = []
     for draft in drafts:
         amount, unit = (0, intakes[0][1]) if draft.excepts and not draft.has_amount else amount_of(text, draft, drafts)
-        if intakes and unit != intakes[0][1]:
-            raise Unclear
+        if intakes:
+            amount, unit = _converted(amount, unit, intakes[0][1]), intakes[0][1]
         intakes.append((amount + (intakes.pop()[0] if draft.adds and not alternates else 0), unit, draft))
     is_derived = len(intakes) < len(drafts)
     amount, unit, draft = intakes[0]
@@ -78,6 +79,13 @@ def _schedule(text: str, start: int, drafts: list[Draft], echo: list[Phrase], en
         raise Unclear
     explained = ["alternat"] * alternates + ["except"] * any(draft.excepts for draft in drafts)
     return Schedule(tuple(parts), daily, is_derived, end, tuple(explained))
+
+
+def _converted(amount: float, unit: str, into: str) -> float:
+    (size, base), (other_size, other_base) = base_unit(unit), base_unit(into)
+    if base != other_base:
+        raise Unclear
+    return round(amount * size / other_size, 9)
 
 
 def _agrees(text: str, echo: list[Phrase], amounts: list[float]) -> bool:

@@ -25,10 +25,11 @@ MODIFIERS = ("negation", "future", "past", "temporary")
 BREAKS = ("list", "clause", "later", "condition", "end")
 
 _FILE = "status.txt"
-_CATEGORIES = (*STATUSES, "given", "tolerated", *MODIFIERS, *BREAKS, "patient", "filler", "ignore")
+_CATEGORIES = (*STATUSES, "given", "resumed", "tolerated", *MODIFIERS, *BREAKS, "patient", "filler", "ignore")
 _DIRECTIONS = ("forward", "backward", "both", "within")
 _SCOPES = ("adjacent", "phrase", "sentence")
 _GAP = "*"
+_STOPS = (",", ";", ".", "but", "and")
 _LONGEST_GAP, _MOST_WORDS_IN_GAP = 14, 2
 _CLASS = re.compile(r"(<[a-z ]+>)")
 _TOKEN = re.compile(
@@ -53,6 +54,8 @@ class Cue(NamedTuple):
     """The indices of its first run of words."""
     drugs: tuple[int, ...]
     """The indices of the drugs that it holds."""
+    words: tuple[int, ...]
+    """The indices of all its other words."""
 
 
 class _Node(dict[str, "_Node"]):
@@ -106,14 +109,24 @@ class StatusRules:
         for start, word in enumerate(words):
             while word in self._root and start not in used:
                 matches = self._matches(self._root[word], words, (start,), used)
+                matches = (match for match in matches if self._can_bind(match[0], words, match[1][-1]))
                 rule, indices = max(matches, key=lambda match: (len(match[1]), -match[1][-1]), default=(None, ()))
                 if rule is None:
                     break
                 own = [index for index in indices if words[index] != DRUG]
                 used.update(own)
                 last = next(index for index in own if index + 1 not in own)
-                cues.append(Cue(rule, own[0], last, tuple(index for index in indices if words[index] == DRUG)))
+                cues.append(Cue(rule, own[0], last, tuple(at for at in indices if words[at] == DRUG), tuple(own)))
         return sorted(cues, key=lambda cue: cue.first)
+
+    def _can_bind(self, rule: Rule, words: Sequence[str], last: int) -> bool:
+        """A cue that needs a drug right after it gives way to a shorter one where none can come: "switched to 5 mg"."""
+        if (rule.direction, rule.scope) != ("forward", "adjacent") or last + 1 == len(words):
+            return True
+        for word in words[last + 1 : last + 1 + _LONGEST_GAP]:
+            if word in (DRUG, ":") or word in _STOPS or not self.is_filler(word):
+                return word in (DRUG, ":") or (word in self._root and word not in _STOPS)
+        return words[-1].isalpha() and words[last + 1] != NUMBER
 
     def _matches(
         self, node: _Node, words: Sequence[str], indices: tuple[int, ...], used: set[int]
@@ -129,7 +142,7 @@ class StatusRules:
                 if word in after_gap and at not in used:
                     yield from self._matches(after_gap[word], words, (*indices, at), used)
                 others += not self.is_filler(word)
-                if word in (DRUG, ",", ";", ".", "but", "and") or others > _MOST_WORDS_IN_GAP:
+                if word == DRUG or word in _STOPS or others > _MOST_WORDS_IN_GAP:
                     break
 
     def _add(self, spelling: str, rule: Rule) -> None:

@@ -1,0 +1,161 @@
+"""Finds the drugs that each chain speaks of."""
+
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from clinsts.medications.status.chains import TAKING, TIMES, Chain, is_done, read_chains, status_of
+from clinsts.medications.status.events import Event
+from clinsts.medications.status.rules import NUMBER
+from clinsts.medications.status.sentence import Sentence
+
+_AUXILIARIES = frozenset(("is", "was", "are", "were", "be", "been", "being"))
+_PLURALS = frozenset(("both", "all", "them", "they", "these", "were", "are", "either", "neither", "each"))
+_CONJUNCTIONS = frozenset(("and", "or", "&", "+", "/", "nor", "plus", "as", "vs", "versus", "against", "along"))
+_CAUSES = frozenset(("from", "on", "by"))
+_ALSO_ADJECTIVES = ("changed", "active", "allergy", "given", "considered", "negation")  # "increased pain"
+_ORDERS = (*TAKING, "started", "resumed", "considered", "not_taken")
+_CONTENT_IN_REACH = {"adjacent": 0, "phrase": 3, "sentence": 3}
+_LONGEST_LIST = 50
+
+
+class _Target(NamedTuple):
+    drug: int
+    """Its number in the sentence."""
+    leads: bool
+    is_distant: bool = False
+
+
+class Bindings:
+    def __init__(self, sentence: Sentence) -> None:
+        self._sentence = sentence
+        chains = read_chains(sentence)
+        firsts = {chain.first for chain in chains}
+        self._chains_before = [0, *accumulate(place in firsts for place in range(len(sentence.words)))]
+        self._listed = [self._is_listed(start, end) for start, end in pairwise(sentence.drugs)]
+        """For each drug but the last, whether the next is an item of the same list."""
+        self.events: list[list[Event]] = [[] for _ in sentence.drugs]
+        for chain in chains:
+            if chain.cues[-1].drugs:
+                self._bind_within(chain)
+            else:
+                self._bind(chain)
+        self._share()
+
+    def _bind_within(self, chain: Chain) -> None:
+        sentence, cue = self._sentence, chain.cues[-1]
+        for place, status in zip(cue.drugs, cue.rule.category.split(" then "), strict=True):
+            # The drug that another is added to is taken, whether or not the other is.
+            said = status if status == "active" else status_of(sentence, chain, status)
+            if status != "ignore":
+                event = Event(said, place > cue.first, is_done(sentence, chain))
+                self.events[sentence.drugs_before[place]].append(event)
+
+    def _bind(self, chain: Chain) -> None:
+        sentence, category = self._sentence, chain.head.rule.category
+        status, done = status_of(sentence, chain), is_done(sentence, chain)
+        target = self._in_phrase(chain) or self._across_break(chain)
+        if target and not target.leads and category in TIMES:
+            status = category  # "took it in the past" qualifies what was said
+        if not status or not target or (chain.is_later and target.is_distant and not done and status != "resumed"):
+            return
+        drug, opening = target.drug, sentence.opening(chain.first)
+        is_order = target.leads and not done and status in _ORDERS and chain.first == opening + 1 and opening >= 0
+        event = Event(status, target.leads, done, target.is_distant, is_order and sentence.words[opening] != "and")
+        self.events[drug].append(event)
+        if target.is_distant and not _PLURALS.isdisjoint(sentence.words[opening + 1 : chain.last + 3]):
+            while drug and self._listed[drug - 1] and target.drug - drug < _LONGEST_LIST:  # ", but both were held"
+                self.events[drug := drug - 1].append(event)
+
+    def _neighbours(self, chain: Chain) -> tuple[int | None, int | None]:
+        """The places of the drugs before and after a chain, where its direction allows and no chain is nearer."""
+        drugs, direction = self._sentence.drugs, chain.head.rule.direction
+        number = self._sentence.drugs_before[chain.last]
+        before = drugs[number - 1] if number and direction != "forward" else None
+        after = drugs[number] if number < len(drugs) and direction != "backward" else None
+        is_free = after is not None and self._chains_before[after] == self._chains_before[chain.last + 1]
+        return before, after if is_free else None
+
+    def _is_passive(self, chain: Chain) -> bool:
+        first = chain.head.first
+        return not _AUXILIARIES.isdisjoint(self._sentence.words[max(0, first - 3) : first])
+
+    def _in_phrase(self, chain: Chain) -> _Target | None:
+        """Its object, or else its subject."""
+        sentence, (before, after) = self._sentence, self._neighbours(chain)
+        number, reach = sentence.drugs_before[chain.last], _CONTENT_IN_REACH[chain.head.rule.scope]
+        is_passive = self._is_passive(chain)
+        before = before if before is not None and before > sentence.opening(chain.first) else None
+        to_subject = None if before is None else sentence.content(before, chain.first)
+        is_subject = to_subject is not None and to_subject <= reach + 2 * (is_passive and reach > 0)
+        is_bound = is_subject and any(event.leads for event in self.events[number - 1])
+        if after is not None and after < sentence.closing(chain.last):
+            to_object = sentence.content(chain.last, after)
+            is_cause = to_object and not _CAUSES.isdisjoint(sentence.words[after - 2 : after])  # "no benefit from X"
+            prefers_subject = is_subject and not is_bound and (is_passive or to_object)
+            if to_object <= reach and not is_cause and not prefers_subject:
+                return _Target(number, leads=True)
+        if not is_subject:
+            return None
+        category = chain.head.rule.category
+        is_adjective = category in _ALSO_ADJECTIVES and sentence.has_object(chain.head.last)
+        has_other_subject = to_subject and is_bound and category != "past"  # "on X his pain increased"
+        return _Target(number - 1, leads=False) if is_passive or not (is_adjective or has_other_subject) else None
+
+    def _across_break(self, chain: Chain) -> _Target | None:
+        """A chain with neither subject nor object may label the next drug, or refer back to the last."""
+        sentence, (before, after) = self._sentence, self._neighbours(chain)
+        number = sentence.drugs_before[chain.last]
+        opening, closing = sentence.opening(chain.first), sentence.closing(chain.last)
+        is_whole_phrase = (chain.first - 1, chain.last + 1) == (opening, closing)
+        reaches = (
+            chain.head.rule.scope == "sentence" or is_whole_phrase or (chain.has("negation") and chain.has("active"))
+        )
+        if not reaches or (sentence.has_object(chain.head.last) and not self._is_passive(chain)):
+            return None
+        if after is not None and sentence.opening(after) == closing and not sentence.content(closing, after):
+            sign = sentence.word(closing)
+            if sign == ":" or (sign in ("-", "|", "(") and before is None) or (sign == "," and not number):
+                return _Target(number, leads=True)
+        if before is not None and before < opening and not sentence.content(opening, chain.first):
+            return _Target(number - 1, leads=False, is_distant=True)
+        return None
+
+    def _is_listed(self, start: int, end: int) -> bool:
+        """Whether the drugs at two places are items of one list. What stands in brackets is an aside."""
+        sentence = self._sentence
+        depths = list(accumulate((word == "(") - (word == ")") for word in sentence.words[start : end + 1]))
+        links = [link for link in sentence.breaks_between(start, end) if depths[link - start] <= 0]
+        has_chain = any(
+            self._chains_before[at + 1] > self._chains_before[at] and depths[at - start] <= 0
+            for at in range(start, end)
+        )
+        if has_chain or any(sentence.breaks[link] != "list" for link in links):
+            return False
+        return sentence.content(links[-1], end) <= 1 if links else not sentence.content(start, end)
+
+    def _share(self) -> None:
+        """A chain before a list governs all of it, and so does one after it."""
+        sentence, listed = self._sentence, self._listed
+        # A list is closed if "and" or "or" comes before its end. Bare commas may as well separate statements.
+        closed = [False] * len(sentence.drugs)
+        for drug in reversed(range(len(listed))):
+            links = sentence.breaks_between(*sentence.drugs[drug : drug + 2])
+            closed[drug] = listed[drug] and (
+                closed[drug + 1] or any(sentence.words[at] in _CONJUNCTIONS for at in links)
+            )
+        dosed = [sentence.word(place + 1) == NUMBER for place in sentence.drugs]
+        for drug, (earlier, later) in enumerate(pairwise(self.events)):
+            leading = list(dict.fromkeys(event for event in earlier if event.leads))
+            is_statement = any(not event.is_distant and event.status not in TIMES for event in later)
+            # In "stop X, Y 5 mg daily", the second is an order of its own.
+            ends = any(event.status == "changed" or (event.status in TAKING and not dosed[drug]) for event in leading)
+            if listed[drug] and not is_statement and not (ends and dosed[drug + 1] and not closed[drug]):
+                later[:0] = leading
+        for drug in reversed(range(len(listed))):
+            earlier = self.events[drug]
+            trailing = dict.fromkeys(each for each in self.events[drug + 1] if not each.leads and not each.is_distant)
+            if listed[drug] and (closed[drug] or not dosed[drug]):
+                is_open = all(event.status == "active" and event.leads for event in earlier)  # "home X and Y were held"
+                earlier += [
+                    event for event in trailing if (is_open and closed[drug]) or not earlier or event.status in TIMES
+                ]
