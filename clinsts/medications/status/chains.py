@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from clinsts.medications.status.rules import BREAKS, Cue
+from clinsts.medications.status.matching import Cue
+from clinsts.medications.status.rules import BREAKS
 from clinsts.medications.status.sentence import Sentence
 
 TAKING = ("changed", "held", "stopped")

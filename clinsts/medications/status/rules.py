@@ -1,8 +1,7 @@
-"""The rules of data/status.txt, and where their cues stand in a sentence."""
+"""The rules of data/status.txt."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -20,23 +19,23 @@ Status = Literal[
 ]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
-DRUG, NUMBER, YEAR = "@", "#", "yyyy"
-MODIFIERS = ("negation", "future", "past", "temporary")
+DRUG, NUMBER, YEAR, GAP = "@", "#", "yyyy", "*"
 BREAKS = ("list", "clause", "later", "condition", "end")
 
 _FILE = "status.txt"
-_CATEGORIES = (*STATUSES, "given", "resumed", "tolerated", *MODIFIERS, *BREAKS, "patient", "filler", "ignore")
+_CATEGORIES = (
+    *(*STATUSES, "given", "resumed", "tolerated", "negation", "future", "past", "temporary"),
+    *(*BREAKS, "patient", "filler", "ignore"),
+)
 _DIRECTIONS = ("forward", "backward", "both", "within")
 _SCOPES = ("adjacent", "phrase", "sentence")
-_GAP = "*"
-_STOPS = (",", ";", ".", "but", "and")
-_LONGEST_GAP, _MOST_WORDS_IN_GAP = 14, 2
-_CLASS = re.compile(r"(<[a-z ]+>)")
+_CLASS = re.compile(r"(<[a-z]+>)")
 _TOKEN = re.compile(
     r"""(?:[a-z]\.){2,}|\b(?:d/c|s/p|h/o|w/o|b/c|d/t|c/w|f/u|r/o|2/2)(?:'?e?d|'?ing)?\b|[^\W\d_]+(?:'[a-z]{1,2}\b)?
     |\d+(?:[.,/:-]\d+)*|-+>|=>|(?<!\w)-+|-+(?!\w)|[^\s'"*_-]""",
     re.VERBOSE,
 )
+_YEAR = re.compile(r"(?!2000\Z)(?:19[5-9]|20[0-4])\d(?:-\d+)?")
 _WRITTEN_OUT = {"can't": ("cannot",), "won't": ("will", "not"), "comma": (",",), "bar": ("|",), "slash": ("/",)}
 
 
@@ -47,19 +46,21 @@ class Rule(NamedTuple):
     scope: str
 
 
-class Cue(NamedTuple):
-    rule: Rule
-    first: int
-    last: int
-    """The indices of its first run of words."""
-    drugs: tuple[int, ...]
-    """The indices of the drugs that it holds."""
-    words: tuple[int, ...]
-    """The indices of all its other words."""
+class Node(dict[str, "Node"]):
+    """Of a tree of cues, by their next word, `GAP` or class of words."""
 
-
-class _Node(dict[str, "_Node"]):
     rule: Rule | None = None
+    classes: tuple[str, ...] = ()
+
+    def add(self, words: list[str], rule: Rule) -> None:
+        node = self
+        for word in words:
+            if word not in node:
+                node[word] = Node()
+                if _CLASS.fullmatch(word):
+                    node.classes += (word,)
+            node = node[word]
+        node.rule = rule
 
 
 def words_of(text: str) -> list[str]:
@@ -67,10 +68,10 @@ def words_of(text: str) -> list[str]:
     words: list[str] = []
     for word in _TOKEN.findall(text.lower().replace("\u2019", "'")):
         if word[0].isdigit() and word != "2/2":
-            words.append(YEAR if re.fullmatch(r"(?:19[5-9]|20[0-4])\d(?:-\d+)?", word) and word != "2000" else NUMBER)
+            words.append(YEAR if _YEAR.fullmatch(word) else NUMBER)
         elif word.endswith("n't"):
-            words += _WRITTEN_OUT.get(word, (word[:-3], "not"))
-        elif word in NUMBER_WORDS or word == NUMBER:
+            words += _WRITTEN_OUT.get(word) or filter(None, (word[:-3], "not"))
+        elif word in NUMBER_WORDS:
             words.append(NUMBER)
         else:
             words.append("at" if word == DRUG else word.replace(".", "") or ".")
@@ -81,86 +82,57 @@ class StatusRules:
     """The built-in rules, then those of a `status.txt` in `site_folder`, which win where they repeat a cue."""
 
     def __init__(self, site_folder: Path | None = None) -> None:
-        self._root = _Node()
+        self.cues, self.classes = Node(), defaultdict[str, Node](Node)
         self._fillers = {word for spelling in all_patterns(site_folder) for word in words_of(spelling)} | {NUMBER, YEAR}
-        classes: defaultdict[str, list[str]] = defaultdict(list)
+        self._members: defaultdict[str, list[str]] = defaultdict(list)
         for negation in NEGATIONS:
             self._add(negation, Rule("negation", "forward", "phrase"))
         rows = read_rows("clinsts.medications", _FILE, 4, site_folder)
-        for cell, category, *_ in rows:
-            if _CLASS.fullmatch(category):
-                classes[category] += _spellings(cell, classes)
+        for cell, name, *_ in rows:
+            if _CLASS.fullmatch(name):
+                members = self._spellings(cell, keep_classes=False)
+                self._members[name] += members
+                for member in members:
+                    self.classes[name].add(_cue_words(member), Rule(name, "", ""))
         for cell, category, direction, scope in rows:
-            if category not in classes:
+            if category not in self.classes:
                 rule = _checked(Rule(category, direction or "both", scope or "sentence"))
-                for spelling in _spellings(cell, classes):
-                    if category == "filler" and " " not in spelling:
-                        self._fillers.add(spelling)
-                    else:
-                        self._add(spelling, rule)
+                for spelling in self._spellings(cell, keep_classes=True):
+                    self._add(spelling, rule)
 
     def is_filler(self, word: str) -> bool:
         """Whether a word says nothing of its own: an article, an auxiliary, an adverb or part of the directions."""
         return word in self._fillers or word.endswith("ly") or not word[0].isalpha()
 
-    def find(self, words: Sequence[str]) -> list[Cue]:
-        """From left to right, the cue with the most words at each place. Words in a cue's gaps stay free for others."""
-        cues, used = [], set[int]()
-        for start, word in enumerate(words):
-            while word in self._root and start not in used:
-                matches = self._matches(self._root[word], words, (start,), used)
-                matches = (match for match in matches if self._can_bind(match[0], words, match[1][-1]))
-                rule, indices = max(matches, key=lambda match: (len(match[1]), -match[1][-1]), default=(None, ()))
-                if rule is None:
-                    break
-                own = [index for index in indices if words[index] != DRUG]
-                used.update(own)
-                last = next(index for index in own if index + 1 not in own)
-                cues.append(Cue(rule, own[0], last, tuple(at for at in indices if words[at] == DRUG), tuple(own)))
-        return sorted(cues, key=lambda cue: cue.first)
-
-    def _can_bind(self, rule: Rule, words: Sequence[str], last: int) -> bool:
-        """A cue that needs a drug right after it gives way to a shorter one where none can come: "switched to 5 mg"."""
-        if (rule.direction, rule.scope) != ("forward", "adjacent") or last + 1 == len(words):
-            return True
-        for word in words[last + 1 : last + 1 + _LONGEST_GAP]:
-            if word in (DRUG, ":") or word in _STOPS or not self.is_filler(word):
-                return word in (DRUG, ":") or (word in self._root and word not in _STOPS)
-        return words[-1].isalpha() and words[last + 1] != NUMBER
-
-    def _matches(
-        self, node: _Node, words: Sequence[str], indices: tuple[int, ...], used: set[int]
-    ) -> Iterator[tuple[Rule, tuple[int, ...]]]:
-        if node.rule:
-            yield node.rule, indices
-        index = indices[-1] + 1
-        if index < len(words) and words[index] in node and index not in used:
-            yield from self._matches(node[words[index]], words, (*indices, index), used)
-        if after_gap := node.get(_GAP):
-            others = 0
-            for at, word in enumerate(words[index : index + _LONGEST_GAP], start=index):
-                if word in after_gap and at not in used:
-                    yield from self._matches(after_gap[word], words, (*indices, at), used)
-                others += not self.is_filler(word)
-                if word == DRUG or word in _STOPS or others > _MOST_WORDS_IN_GAP:
-                    break
+    def _spellings(self, cell: str, *, keep_classes: bool) -> list[str]:
+        """A class is written out only where it opens a cue or takes an ending: two would multiply."""
+        spellings = []
+        for entry in (choice for each in split_cell(cell.lower()) for choice in expand(each, dotted=False)):
+            pieces = _CLASS.split(entry)
+            choices = [[piece] for piece in pieces]
+            for index in range(1, len(choices), 2):
+                before, name, after = pieces[index - 1 : index + 2]
+                if name not in self._members:
+                    raise ClinstsError(
+                        f"{_FILE} uses {name}, which no row defines. Use one of {', '.join(self._members)}."
+                    )
+                if not (keep_classes and before.endswith(" ") and after[:1] in ("", " ")):
+                    choices[index] = self._members[name]
+            spellings += map("".join, product(*choices))
+        return spellings
 
     def _add(self, spelling: str, rule: Rule) -> None:
-        words = [
-            word
-            for piece in spelling.split()
-            for word in ((piece,) if piece in (DRUG, _GAP) else _WRITTEN_OUT.get(piece) or words_of(piece))
-        ]
+        words = _cue_words(spelling)
         drugs = len(rule.category.split(" then ")) if rule.direction == "within" else 0
-        if words.count(DRUG) != drugs or not set(words) - {DRUG, _GAP} or words[0] == _GAP:
+        if words.count(DRUG) != drugs or not set(words) - {DRUG, GAP} or GAP in (words[0], words[-1]):
             raise ClinstsError(
-                f"{_FILE} cannot use the cue {spelling!r}. A cue has a word, does not open with *, and holds one @ "
+                f"{_FILE} cannot use the cue {spelling!r}. A cue has a word, has * only between words, and holds one @ "
                 "for each status if its direction is 'within', or else none."
             )
-        node = self._root
-        for word in words:
-            node = node.setdefault(word, _Node())
-        node.rule = rule
+        if rule.category == "filler" and len(words) == 1:
+            self._fillers.update(words)
+        else:
+            self.cues.add(words, rule)
 
 
 @cache
@@ -168,22 +140,19 @@ def built_in_rules() -> StatusRules:
     return StatusRules()
 
 
-def _spellings(cell: str, classes: dict[str, list[str]]) -> list[str]:
-    spellings = []
-    for entry in split_cell(cell.lower()):
-        pieces = _CLASS.split(entry)
-        if unknown := [piece for piece in pieces[1::2] if piece not in classes]:
-            raise ClinstsError(f"{_FILE} uses {unknown[0]}, which no row defines. Use one of {', '.join(classes)}.")
-        choices = (classes[piece] if index % 2 else expand(piece, dotted=False) for index, piece in enumerate(pieces))
-        spellings += ["".join(choice) for choice in product(*choices)]
-    return spellings
+def _cue_words(spelling: str) -> list[str]:
+    words: list[str] = []
+    for piece in spelling.split():
+        is_sign = piece in (DRUG, GAP) or _CLASS.fullmatch(piece)
+        words += (piece,) if is_sign else _WRITTEN_OUT.get(piece) or words_of(piece)
+    return words
 
 
 def _checked(rule: Rule) -> Rule:
-    categories = rule.category.split(" then ")
-    allowed = (*STATUSES, "ignore") if rule.direction == "within" else _CATEGORIES
+    is_within = rule.direction == "within"
+    categories = rule.category.split(" then ") if is_within else [rule.category]
     for name, values, known in (
-        ("category", categories if rule.direction == "within" else [rule.category], allowed),
+        ("category", categories, (*STATUSES, "resumed", "ignore") if is_within else _CATEGORIES),
         ("direction", [rule.direction], _DIRECTIONS),
         ("scope", [rule.scope], _SCOPES),
     ):

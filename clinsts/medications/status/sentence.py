@@ -2,6 +2,7 @@
 
 from itertools import accumulate
 
+from clinsts.medications.status.matching import find_cues
 from clinsts.medications.status.rules import BREAKS, DRUG, StatusRules
 
 _DETERMINERS = frozenset(("the", "a", "an", "her", "his", "their", "my", "your", "any", "some"))
@@ -12,7 +13,7 @@ class Sentence:
 
     def __init__(self, words: list[str], rules: StatusRules) -> None:
         self.words = words
-        self.cues = rules.find(words)
+        self.cues = find_cues(rules, words)
         self.breaks = {cue.first: cue.rule.category for cue in self.cues if cue.rule.category in BREAKS}
         self.drugs = [place for place, word in enumerate(words) if word == DRUG]
         self.drugs_before = [0, *accumulate(word == DRUG for word in words)]
