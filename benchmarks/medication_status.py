@@ -21,11 +21,18 @@ def read_cases(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
+def ingredients_of(extractor, name):
+    """A label may use another name than RxNorm's, such as ursodiol."""
+    drug = extractor.lexicon.named(name)
+    return drug.ingredients if drug else (name,)
+
+
 def outcomes(extractor, case):
     """Each label, its mention or None, and what was right. A missed drug has its status and any fixed total wrong."""
     found = extractor.extract(case["text"])
     for label in case["medications"]:
-        match = next((each for each in found if set(each.ingredients) & set(label["ingredients"])), None)
+        names = {name for written in label["ingredients"] for name in ingredients_of(extractor, written)}
+        match = next((each for each in found if names & set(each.ingredients)), None)
         if match:
             found.remove(match)
         expected, daily = label["daily_mg"], match and match.daily_mg

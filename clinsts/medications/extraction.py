@@ -15,6 +15,7 @@ from clinsts.medications.phrases import Phrase
 from clinsts.medications.premixed import with_premixed
 from clinsts.medications.products import Product, find_products
 from clinsts.medications.regimen import Regimen, read_regimens
+from clinsts.medications.schedule.distant import share_with_list, with_dosed_levels, with_later_change
 from clinsts.medications.schedule.parts import Part
 from clinsts.medications.schedule.revisions import current_phrases
 from clinsts.medications.schedule.shorthand import ShorthandFinder, built_in_shorthand
@@ -62,7 +63,7 @@ class Extractor:
     """A site's lists come from the lexicon's folder of word lists."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         # Read now: a worker that is sent this extractor may not see the folder.
         site = lexicon.word_lists
         self.vocabulary = Vocabulary(site) if site else default_vocabulary()
@@ -75,7 +76,7 @@ class Extractor:
 
     @cached_property
     def _clinical_drugs(self) -> ClinicalDrugs:
-        return ClinicalDrugs(self._lexicon.ontology)
+        return ClinicalDrugs(self.lexicon.ontology)
 
     def extract(self, text: str) -> list[Medication]:
         """The medications in a sentence or a whole note, in order."""
@@ -91,21 +92,26 @@ class Extractor:
     def extract_for_scoring(self, text: str) -> list[Medication]:
         """Names and first-step values alone, read as the scorers were fitted on them. A change here moves scores."""
         plain = plain_characters(text)
-        products = find_products(plain, self._lexicon)
+        products = find_products(plain, self.lexicon)
         medications = []
-        for product, steps in zip(products, attach(self._lexicon.phrases, plain, products), strict=True):
+        for product, steps in zip(products, attach(self.lexicon.phrases, plain, products), strict=True):
             regimens = read_regimens(plain, steps, is_combination=len(product.ingredients) > 1)
             medications.append(Medication(**_names(text, product, product.start, product.end), **_values(regimens)))
         return medications
 
     def find_drugs(self, layout: Layout) -> list[Product]:
         text = layout.text
-        return find_products(text, self._lexicon, with_premixed(text, self._lexicon.find(text), self._lexicon))
+        mentions = with_dosed_levels(self._finder, text, self.lexicon)
+        return find_products(text, self.lexicon, with_premixed(text, mentions, self.lexicon))
 
     def read_directions(self, layout: Layout, products: Sequence[Product]) -> Iterator[Medication]:
         text = layout.text
         limits = [*(product.start for product in products[1:]), len(text)]
-        for product, steps, limit in zip(products, attach(self._finder, text, products), limits, strict=False):
+        all_steps = attach(self._finder, text, products)
+        share_with_list(text, products, all_steps)
+        for product, steps, limit in zip(products, all_steps, limits, strict=False):
+            if len(steps) == 1:
+                steps = with_later_change(self._finder, text, product.end, limit, steps[0])
             values = _read_steps(text, product.start, product.end, limit, steps, len(product.ingredients) > 1)
             medication = replace(unread(layout, product), **values)
             if medication.form and medication.strength and not medication.parts:
@@ -123,7 +129,7 @@ class Extractor:
         if len(medication.ingredients) > 1 and len(medication.strengths) != len(medication.ingredients):
             return None
         name = medication.mention.lower()
-        drug = self._lexicon.named(name) or self._lexicon.named(name.split()[0])
+        drug = self.lexicon.named(name) or self.lexicon.named(name.split()[0])
         return self._clinical_drugs.find(
             medication.ingredients,
             medication.strengths or [Strength(medication.strength, medication.unit)],
@@ -170,7 +176,7 @@ def _read_steps(
     in_order = sorted(steps[0], key=lambda phrase: phrase.start)
     start = min([start, *(phrase.start for phrase in in_order[:1])])
     phrases = current_phrases(text, start, in_order)
-    first = steps[0] if len(phrases) == len(in_order) else phrases
+    first = steps[0] if phrases == in_order else phrases
     regimens = read_regimens(text, [first, *steps[1:]], is_combination=is_combination)
     values = _values(regimens)
     values |= read_totals(text, start, limit, regimens[0], phrases, is_single=len(steps) == 1 and not is_combination)

@@ -53,8 +53,11 @@ class Lexicon:
         self._single_words = {opening[0] for opening in openings if len(opening) == 1}
         self._first_two_words = {opening for opening in openings if len(opening) == 2}
 
-    def find(self, text: str) -> list[Mention]:
-        """The longest names, from left to right, that their context does not rule out."""
+    def find(self, text: str, kept_before: re.Pattern[str] | None = None) -> list[Mention]:
+        """The longest names, from left to right, that their context does not rule out.
+
+        A name that is no everyday word is never ruled out where `kept_before` matches what follows it.
+        """
         letters = _letters(text)
         words = letters.split()
         if self._single_words.isdisjoint(words) and self._first_two_words.isdisjoint(pairwise(words)):
@@ -71,7 +74,10 @@ class Lexicon:
             if names := list(self._names_at(text, start)):
                 resume, drug, rule = names[-1]
                 listed = bool(mentions and _LIST_SEPARATOR.fullmatch(text, mentions[-1].end, start))
-                if is_medication(self.phrases, rule, text, start, resume, listed_with_drug=listed):
+                is_kept = (
+                    kept_before and rule in (Rule.ALWAYS, Rule.UNLESS_MEASURED) and kept_before.match(text, resume)
+                )
+                if is_kept or is_medication(self.phrases, rule, text, start, resume, listed_with_drug=listed):
                     mentions.append(Mention(start, resume, drug))
         return mentions
 

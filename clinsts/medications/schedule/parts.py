@@ -74,7 +74,10 @@ def _schedule(text: str, start: int, drafts: list[Draft], echo: list[Phrase], en
             for (amount, unit, _), (rate, when) in zip(intakes, rates, strict=True)
             if amount
         ]
-        daily = sum(part.amount * (part.per_day or 0) for part in parts)
+        totals = [part.amount * (part.per_day or 0) for part in parts]
+        if len(parts) > 2 and not parts[0].when and isclose(totals[0], sum(totals[1:])):
+            del parts[0], totals[0]  # "1500 mg a day, 1000 mg in the morning and 500 mg at night"
+        daily = sum(totals)
     if not parts or (echo and not _agrees(text, echo, [daily, daily * 7, *(part.amount for part in parts)])):
         raise Unclear
     explained = ["alternat"] * alternates + ["except"] * any(draft.excepts for draft in drafts)

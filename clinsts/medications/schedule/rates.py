@@ -47,6 +47,9 @@ def _same_time(clock: str, name: str) -> bool:
 def read_rates(drafts: list[Draft]) -> list[tuple[float, str]]:
     """Each part's intakes a day, and the words for when."""
     drafts = _without_summary(drafts)
+    is_spaced = [any(_exact_rate(phrase) < 1 for phrase in draft.frequencies) for draft in drafts]
+    if any(is_spaced) and any(_times_of_day(draft) and not draft.frequencies for draft in drafts):
+        raise Unclear  # is the "weekly" of "10 mg in the morning and 10 mg at night weekly" that of both?
     days = [_days(draft, alone=len(drafts) == 1) for draft in drafts]
     named = set().union(*days)
     is_rest = [

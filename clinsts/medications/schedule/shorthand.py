@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from clinsts.medications.directions import Direction, direction_patterns, read_patterns
-from clinsts.medications.phrases import BRITISH_DAYS, Phrase, PhraseFinder
+from clinsts.medications.phrases import BRITISH_DAYS, Phrase, PhraseFinder, built_in_finder
 
 WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -38,6 +38,13 @@ _BRITISH_COURSE = re.compile(
 _ONE_OF = re.compile(
     r"\b(?:tak(?:e|es|ing)|took|give|chew|insert|apply|use|uses|and) (an? (?:whole |single )?)\Z", re.I
 )
+_EVERY_NIGHT = re.compile(r"(?<=g )ON\b(?! [A-Z\d])")  # omni nocte
+_COUNT_OF_TABLETS = re.compile(
+    r"\b((?:one|two|three|four|five|six)(?: and a half)?|half)(?: of)?(?: an?| the| his| her)?"
+    r"(?= [\d.,]+[ -]?(?:mg|mcg) (?:[a-z]+ )?(tab|cap|pill))",
+    re.IGNORECASE | re.ASCII,
+)
+_FORM_REACH = 50
 _COUNTABLE = ("tablet", "capsule", "puff", "lozenge", "suppository", "packet")
 _USUAL_HOURS = (1, 2, 3, 4, 6, 8, 12, 18, 24, 36, 48, 72)
 _ONE_DAY = re.compile(r"\b(?:this|last|tomorrow|yesterday|that|next|since|until|by) \Z", re.IGNORECASE)
@@ -50,7 +57,15 @@ class ShorthandFinder(PhraseFinder):
     def find(self, text: str, start: int, end: int) -> list[Phrase]:
         window = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ","), text[start:end])
         phrases, position = [], 0
-        for special in sorted([*_weekdays(window), *_clock_times(window), *_courses(window)], key=_start):
+        for special in sorted(
+            [
+                *_weekdays(window),
+                *_clock_times(window),
+                *_courses(window),
+                *_counts(window, text[end : end + _FORM_REACH]),
+            ],
+            key=_start,
+        ):
             if special.start >= position:
                 phrases += [*super().find(window, position, special.start), special]
                 position = special.end
@@ -65,7 +80,7 @@ def all_patterns(site_folder: Path | None) -> dict[str, Direction]:
 
 def is_link(phrase: Phrase) -> bool:
     """Whether a phrase only carries a drug's directions on to the next one."""
-    return phrase.direction is not None and phrase.direction.meaning == "link"
+    return phrase.direction is not None and phrase.direction.meaning in ("link", "shared")
 
 
 @cache
@@ -120,6 +135,8 @@ def _lettered_days(text: str) -> set[int]:
 
 def _clock_times(text: str) -> Iterator[Phrase]:
     """With am or pm, a time of day. A 24-hour time counts only in a list of them: "given at 0900" is an event."""
+    for match in _EVERY_NIGHT.finditer(text):
+        yield Phrase("timing", *match.span(), (), Direction("timing", "nightly", True, "night", "1"))
     matches = list(_CLOCK.finditer(text))
     for match in matches:
         is_listed = len(matches) > 1 and (
@@ -133,6 +150,15 @@ def _clock_times(text: str) -> Iterator[Phrase]:
 def _courses(text: str) -> Iterator[Phrase]:
     for match in _BRITISH_COURSE.finditer(text):
         yield Phrase("days", *match.span(), (float(match[1]) * BRITISH_DAYS[int(match[2])],))
+
+
+def _counts(text: str, following: str) -> Iterator[Phrase]:
+    """The "six" of "six 2.5 mg methotrexate tablets", where the text may end before the drug's name."""
+    for match in _COUNT_OF_TABLETS.finditer(text + following):
+        if match.end() < len(text):
+            [count] = built_in_finder().find(match[1], 0, len(match[1]))
+            form = "capsule" if match[2].lower() == "cap" else "tablet"
+            yield Phrase("form", *match.span(), count.numbers, Direction("form", form, False, form, ""))
 
 
 def _is_misread(text: str, phrase: Phrase) -> bool:

@@ -6,19 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from clinsts.medications.cues import cue
 from clinsts.medications.directions import base_unit
 from clinsts.medications.phrases import Phrase
 from clinsts.medications.regimen import Regimen
-from clinsts.medications.schedule.parts import Schedule, read_schedule
-from clinsts.medications.schedule.shorthand import is_link
+from clinsts.medications.schedule.doubts import is_unsettled
+from clinsts.medications.schedule.parts import read_schedule
 
-_UNSETTLED = re.compile(rf"{cue('unsettled')}|(?<=g) ?[x×] ?[2-9](?= (?:at|in|q|every)\b)", re.IGNORECASE)
 _DAY_RANGE = re.compile(r"(\d+) ?(?:-|to|or) ?(\d+)")
-_UP_TO = re.compile(r"\bup to\b", re.IGNORECASE)
-_CHANGE = re.compile(rf"(?:{cue('change')}|{cue('revision')}|\b(?:go|goes|going|went|gone)\b)[^.;]*?\bup to\b", re.I)
-_CLAUSE_END = re.compile(r"[.;](?:\s|\Z)|\n|\b(?:for|because|until|due|if|when|while|since|so)\b", re.IGNORECASE)
-_TAIL = 40  # characters read after a regimen's last phrase
 _UNMEASURED_FORMS = ("cream", "ointment", "lotion", "drops", "drip", "application")
 
 
@@ -41,7 +35,7 @@ def read_totals(
 ) -> dict[str, Any]:
     """Values for a `Medication`. `limit` is the next drug's start; `is_single` rules out a taper or combination."""
     schedule = read_schedule(text, start, phrases)
-    if schedule is None or _is_unsettled(text, start, limit, schedule, phrases):
+    if schedule is None or is_unsettled(text, start, limit, schedule, phrases):
         return {}
     first, *others = schedule.parts
     values: dict[str, Any] = {"per_day": first.per_day and sum(part.per_day or 0 for part in schedule.parts)}
@@ -54,24 +48,6 @@ def read_totals(
     if base == "mg" and is_single and is_measured and not regimen.as_needed:
         values["daily_mg"] = round(schedule.daily * size, 9)
     return values
-
-
-def _is_unsettled(text: str, start: int, limit: int, schedule: Schedule, phrases: Sequence[Phrase]) -> bool:
-    """Whether a word among or just after the directions, and no part of one, qualifies them."""
-    last = max(phrase.end for phrase in phrases)
-    end = max(last, min(limit, last + _TAIL))
-    if clause_end := _CLAUSE_END.search(text, last, end):
-        end = clause_end.start()
-    if _UP_TO.search(text, start, schedule.end) and not _CHANGE.search(text, max(0, start - 40), schedule.end):
-        return True
-    read = [phrase for phrase in phrases if phrase.kind != "route" and not is_link(phrase)]
-    for word in _UNSETTLED.finditer(text, start, end):
-        is_read = any(phrase.start <= word.start() < phrase.end for phrase in read)
-        joins_drugs = word[0].lower() == "or" and word.start() >= last and word.end() + 1 >= limit
-        is_change = word[0].lower() in ("halved", "tapered") and text.startswith((" to ", " from "), word.end())
-        if not (is_read or joins_drugs or is_change or word[0].lower().startswith(schedule.explained)):
-            return True
-    return False
 
 
 def combination_strengths(text: str, regimen: Regimen, phrases: Sequence[Phrase]) -> tuple[Strength, ...]:

@@ -3,14 +3,17 @@
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from clinsts.medications.status.chains import TAKING, TIMES, Chain, is_done, read_chains, status_of
+from clinsts.medications.status.chains import TAKING, TIMES, Chain, is_done, is_passive, read_chains, status_of
 from clinsts.medications.status.events import Event
 from clinsts.medications.status.rules import NUMBER
 from clinsts.medications.status.sentence import Sentence
 
-_AUXILIARIES = frozenset(("is", "was", "are", "were", "be", "been", "being"))
+_ANCHORS = frozenset(
+    ("it", "them", "this", "that", "both", "dose", "doses", "dosage", "medication", "drug", "prescription")
+)
 _PLURALS = frozenset(("both", "all", "them", "they", "these", "were", "are", "either", "neither", "each"))
 _CONJUNCTIONS = frozenset(("and", "or", "&", "+", "/", "nor", "plus", "as", "vs", "versus", "against", "along"))
+_CLAUSES_OF_HABIT = ("when", "whenever", "although", "though", "while")
 _CAUSES = frozenset(("from", "on", "by"))
 _ALSO_ADJECTIVES = ("changed", "active", "allergy", "given", "considered", "negation")  # "increased pain"
 _ORDERS = (*TAKING, "started", "resumed", "considered", "not_taken")
@@ -53,7 +56,9 @@ class Bindings:
     def _bind(self, chain: Chain) -> None:
         sentence, category = self._sentence, chain.head.rule.category
         status, done = status_of(sentence, chain), is_done(sentence, chain)
-        target = self._in_phrase(chain) or self._across_break(chain)
+        target = self._in_phrase(chain) or self._in_list(chain) or self._across_break(chain)
+        if target and chain.is_later and not all(event.is_done for event in self.events[target.drug]):
+            done = False  # "to be held, then resumed"
         if target and not target.leads and category in TIMES:
             status = category  # "took it in the past" qualifies what was said
         if not status or not target or (chain.is_later and target.is_distant and not done and status != "resumed"):
@@ -75,23 +80,19 @@ class Bindings:
         is_free = after is not None and self._chains_before[after] == self._chains_before[chain.last + 1]
         return before, after if is_free else None
 
-    def _is_passive(self, chain: Chain) -> bool:
-        first = chain.head.first
-        return not _AUXILIARIES.isdisjoint(self._sentence.words[max(0, first - 3) : first])
-
     def _in_phrase(self, chain: Chain) -> _Target | None:
         """Its object, or else its subject."""
         sentence, (before, after) = self._sentence, self._neighbours(chain)
         number, reach = sentence.drugs_before[chain.last], _CONTENT_IN_REACH[chain.head.rule.scope]
-        is_passive = self._is_passive(chain)
+        passive = is_passive(sentence, chain)
         before = before if before is not None and before > sentence.opening(chain.first) else None
         to_subject = None if before is None else sentence.content(before, chain.first)
-        is_subject = to_subject is not None and to_subject <= reach + 2 * (is_passive and reach > 0)
+        is_subject = to_subject is not None and to_subject <= reach + 2 * (passive and reach > 0)
         is_bound = is_subject and any(event.leads for event in self.events[number - 1])
         if after is not None and after < sentence.closing(chain.last):
             to_object = sentence.content(chain.last, after)
             is_cause = to_object and not _CAUSES.isdisjoint(sentence.words[after - 2 : after])  # "no benefit from X"
-            prefers_subject = is_subject and not is_bound and (is_passive or to_object)
+            prefers_subject = is_subject and not is_bound and (passive or to_object)
             if to_object <= reach and not is_cause and not prefers_subject:
                 return _Target(number, leads=True)
         if not is_subject:
@@ -99,26 +100,66 @@ class Bindings:
         category = chain.head.rule.category
         is_adjective = category in _ALSO_ADJECTIVES and sentence.has_object(chain.head.last)
         has_other_subject = to_subject and is_bound and category != "past"  # "on X his pain increased"
-        return _Target(number - 1, leads=False) if is_passive or not (is_adjective or has_other_subject) else None
+        return _Target(number - 1, leads=False) if passive or not (is_adjective or has_other_subject) else None
+
+    def _in_list(self, chain: Chain) -> _Target | None:
+        """A drug that closes a list of other things: "hold diuretics, NSAIDs and metformin"."""
+        sentence, (_, after) = self._sentence, self._neighbours(chain)
+        if after is None or after - chain.last > _LONGEST_LIST or chain.head.rule.scope == "adjacent":
+            return None
+        links = sentence.breaks_between(chain.last, after)
+        edges = [chain.last, *links]
+        is_list = all(sentence.word(link) in (",", "and", "or", "/") for link in links) and all(
+            0 < sentence.content(start, end) <= 2 or (start + 1 == end and start != chain.last)
+            for start, end in pairwise(edges)
+        )
+        if not links or not is_list or sentence.content(links[-1], after) or sentence.word(after + 1) == NUMBER:
+            return None
+        if chain.head.rule.category in ("changed", "negation") and sentence.word(links[-1]) != "or":
+            return None
+        is_closed = sentence.word(links[-1]) != "," or sentence.word(after + 1) in ("and", "or")
+        is_bare = (
+            sentence.word(links[-1]) == "or"
+            or self._chains_before[sentence.closing(after)] == self._chains_before[after]
+        )
+        return _Target(sentence.drugs_before[after], leads=True) if is_closed and is_bare else None
 
     def _across_break(self, chain: Chain) -> _Target | None:
         """A chain with neither subject nor object may label the next drug, or refer back to the last."""
         sentence, (before, after) = self._sentence, self._neighbours(chain)
         number = sentence.drugs_before[chain.last]
         opening, closing = sentence.opening(chain.first), sentence.closing(chain.last)
-        is_whole_phrase = (chain.first - 1, chain.last + 1) == (opening, closing)
         reaches = (
-            chain.head.rule.scope == "sentence" or is_whole_phrase or (chain.has("negation") and chain.has("active"))
+            any(cue.rule.scope == "sentence" and cue.rule.category not in (*TIMES, "future") for cue in chain.cues)
+            or chain.head.rule.scope == "sentence"
+            or (chain.first - 1, chain.last + 1) == (opening, closing)
+            or (chain.has("negation") and chain.has("active"))
         )
-        if not reaches or (sentence.has_object(chain.head.last) and not self._is_passive(chain)):
+        if not reaches or (sentence.has_object(chain.head.last) and not is_passive(sentence, chain)):
             return None
         if after is not None and sentence.opening(after) == closing and not sentence.content(closing, after):
             sign = sentence.word(closing)
             if sign == ":" or (sign in ("-", "|", "(") and before is None) or (sign == "," and not number):
                 return _Target(number, leads=True)
-        if before is not None and before < opening and not sentence.content(opening, chain.first):
-            return _Target(number - 1, leads=False, is_distant=True)
-        return None
+        if before is None or before > opening or sentence.content(opening, chain.first):
+            return None
+        return _Target(number - 1, leads=False, is_distant=True) if self._refers_back(chain, before) else None
+
+    def _refers_back(self, chain: Chain, drug: int) -> bool:
+        """From a later sentence, only with a word such as "it", or with nothing else that it could speak of."""
+        sentence = self._sentence
+        if sentence.stops_before[chain.first] == sentence.stops_before[drug]:
+            return True
+        opening, closing = sentence.opening(chain.first), sentence.closing(chain.last)
+        if sentence.word(opening) in _CLAUSES_OF_HABIT:
+            return False
+        if not _ANCHORS.isdisjoint(sentence.words[opening + 1 : chain.last + 3]):
+            return True
+        shares_subject = sentence.word(opening) in _CONJUNCTIONS and sentence.content(
+            sentence.opening(opening - 1), opening
+        )
+        is_vague = chain.has("negation", "considered", "active") and sentence.content(chain.last, closing)
+        return not (shares_subject or is_vague or chain.has("allergy"))
 
     def _is_listed(self, start: int, end: int) -> bool:
         """Whether the drugs at two places are items of one list. What stands in brackets is an aside."""

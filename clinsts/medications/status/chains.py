@@ -10,9 +10,14 @@ TAKING = ("changed", "held", "stopped")
 """What is done to a drug that is being taken, and leaves it so if it is not done."""
 TIMES = ("past", "temporary")
 
+REPORTED = {"": "active", "tolerated": "active", "given": "started", "resumed": "started"}
+REPORTED |= {"unused": "not_taken", "cleared": "not_taken"}
+"""Statuses that combine in ways of their own. "Unused" is "not taking" or "not given"; "cleared" is "not allergic"."""
+
 _STILL_TAKEN = dict.fromkeys(TAKING, "active")
-_NEGATED = _STILL_TAKEN | {"not_taken": "active", "resumed": "held", "tolerated": "allergy", "allergy": "cleared"}
-_SUPPOSED = _STILL_TAKEN | {"allergy": "allergy", "not_taken": "not_taken", "resumed": "held"}
+_NEGATED = _STILL_TAKEN | {"not_taken": "active", "resumed": "stopped", "tolerated": "allergy", "allergy": "cleared"}
+_NEGATED |= {"active": "unused", "given": "unused"}
+_SUPPOSED = _STILL_TAKEN | {"allergy": "allergy", "not_taken": "not_taken", "unused": "unused", "resumed": "held"}
 _IN_USE = ("active", "given", "tolerated")
 # What a cue makes of the status after it: a table, and the result for a status that the table lacks, if it changes.
 _OUTER: dict[str, tuple[dict[str, str], str | None]] = {
@@ -21,7 +26,7 @@ _OUTER: dict[str, tuple[dict[str, str], str | None]] = {
     "considered": (_SUPPOSED, "considered"),
     "allergy": ({}, "allergy"),
     "past": (dict.fromkeys(("", *_IN_USE), "stopped"), None),
-    "temporary": ({"stopped": "held"}, None),
+    "temporary": ({"stopped": "held", "unused": "held"}, None),
     "stopped": (dict.fromkeys((*_IN_USE, "changed", "started"), "stopped"), None),
     "held": (dict.fromkeys((*_IN_USE, "resumed"), "held") | {"started": "not_taken", "changed": "active"}, None),
     "given": ({"active": "given"}, None),
@@ -31,6 +36,7 @@ _MODIFIERS = ("negation", "future", *TIMES)
 _ACTS = (*TAKING, "started", "resumed", "given", "active")
 _UNCHAINED = ("ignore", "filler", "patient", "other_person")
 _DONE = frozenset(("held", "withheld", "began", "begun", "cut", "put", "gave", "given", "off", "quit", "took", "got"))
+_AUXILIARIES = frozenset(("is", "was", "are", "were", "be", "been", "being"))
 _NOW = frozenset(("now", "today"))
 
 
@@ -84,8 +90,6 @@ def status_of(sentence: Sentence, chain: Chain, inner: str = "") -> str:
     status = inner
     for category in sorted(cues, key=TIMES.__contains__):
         status = modified(status, category) if status or category in _MODIFIERS else category
-    if status == "not_taken" and chain.has("temporary") and chain.has("negation") and chain.has("active", "given"):
-        status = "held"  # "do not take until Friday"
     is_supposed = chain.is_conditional and status not in ("", "active") and not has_happened(sentence, chain)
     return modified(status, "considered") if is_supposed else status
 
@@ -100,6 +104,12 @@ def has_happened(sentence: Sentence, chain: Chain) -> bool:
     words = sentence.words[chain.first : chain.last + 1]
     is_future = "be" in (sentence.word(chain.first - 1), *words) or chain.has("future", "considered")
     return not is_future and any(word.endswith(("ed", "'d")) or word in _DONE for word in words)
+
+
+def is_passive(sentence: Sentence, chain: Chain) -> bool:
+    first = chain.head.first
+    has_auxiliary = not _AUXILIARIES.isdisjoint(sentence.words[max(0, first - 3) : first])
+    return has_auxiliary and not sentence.words[first].endswith("ing")
 
 
 def is_done(sentence: Sentence, chain: Chain) -> bool:

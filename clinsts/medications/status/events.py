@@ -6,7 +6,8 @@ from typing import NamedTuple
 from clinsts.medications.status.chains import TIMES, modified
 
 _BEGUN = ("started", "resumed")
-_WEAK = ("", "active", "tolerated", "considered")
+_UNTAKEN = ("not_taken", "unused")
+_WEAK = ("active", "tolerated", "considered", "given")
 
 
 class Event(NamedTuple):
@@ -33,7 +34,7 @@ def yields_to(heading: str, status: str, events: Sequence[Event]) -> bool:
     """Whether a drug's own words say less than its heading."""
     is_stated = any(event.leads for event in events)
     if heading == "allergy":
-        return status in ("", "stopped", "not_taken") or (not is_stated and status not in ("tolerated", "cleared"))
+        return status in ("", "stopped", *_UNTAKEN) or (not is_stated and status not in ("tolerated", "cleared"))
     if heading in ("active", "tolerated"):
         return not status
     is_plan = not any(event.is_done or event.leads for event in events)
@@ -41,7 +42,7 @@ def yields_to(heading: str, status: str, events: Sequence[Event]) -> bool:
 
 
 def _after(status: str, event: Event) -> str:
-    """The last thing that was done counts. A plan does not undo an act, and taking a drug is the least to be said."""
+    """The last thing that was done counts. A plan undoes no act, unless the act left the drug untaken."""
     new = event.status
     if new in TIMES:
         return modified(status, new)
@@ -49,13 +50,18 @@ def _after(status: str, event: Event) -> str:
         return new
     if status == "allergy":
         return new if new == "changed" else status
-    if status == "stopped" and new == "resumed" and not event.is_done:
+    if status in ("stopped", *_UNTAKEN) and new in ("resumed", "held") and not event.is_done:
         return "held"
-    says_less = (
-        new in ("active", "tolerated")
-        or (new == "given" and status not in _WEAK)
-        or (new in ("considered", "given") and event.is_distant)
-        or (new == "not_taken" and status in ("held", "stopped"))
-        or (new in _BEGUN and status == "active" and event.is_distant)  # "takes X, started last year"
-    )
-    return new if not says_less and (event.is_done or status in _WEAK or new == "not_taken") else status
+    is_final = new in _UNTAKEN or (status, new) == ("held", "stopped")
+    return new if not _says_less(status, event) and (event.is_done or status in _WEAK or is_final) else status
+
+
+def _says_less(status: str, event: Event) -> bool:
+    new = event.status
+    if new in _UNTAKEN:
+        return status in ("held", "stopped")
+    if new in ("considered", "given"):
+        return event.is_distant or status not in _WEAK
+    if new in _BEGUN and not event.leads:  # "takes X, started last year"; "never took the X prescribed"
+        return status == "active" if event.is_distant else status in _UNTAKEN
+    return new in ("active", "tolerated", "cleared")

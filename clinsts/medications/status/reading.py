@@ -7,15 +7,15 @@ from typing import cast
 from clinsts.medications.layout import Layout
 from clinsts.medications.products import Product
 from clinsts.medications.status.binding import Bindings
-from clinsts.medications.status.chains import read_chains, status_of
+from clinsts.medications.status.chains import REPORTED, read_chains, status_of
 from clinsts.medications.status.events import Event, weigh, yields_to
 from clinsts.medications.status.rules import DRUG, Status, StatusRules, words_of
 from clinsts.medications.status.sentence import Sentence
 from clinsts.text.outline import TOP
 
-_REPORTED = {"": "active", "tolerated": "active", "given": "started", "resumed": "started", "cleared": "not_taken"}
 _DEEPEST = 6  # headings above a drug
 _SENTENCES_AFTER = 2
+_OWNER_REACH = 12  # words between a drug and "belongs to"
 
 
 def read_statuses(layout: Layout, drugs: Sequence[Product], rules: StatusRules) -> list[Status]:
@@ -59,7 +59,7 @@ def _words(layout: Layout, index: int, by_unit: dict[int, list[Product]]) -> lis
     for after in range(last + 1, min(last + 1 + _SENTENCES_AFTER, len(units))):
         unit = units[after]
         goes_on = unit.runs_on or unit.heading in (index, last, after - 1)
-        if after in by_unit or not goes_on or unit.section != units[index].section:
+        if after in by_unit or not goes_on or unit.is_heading or unit.section != units[index].section:
             break
         words += ["."] * (words[-1] not in ".:") + words_of(layout.text[unit.start : unit.end])
     return words
@@ -73,7 +73,7 @@ def _statuses(sentence: Sentence, heading: str) -> Iterator[Status]:
             status = "other_person"
         elif heading not in ("", "other_person") and yields_to(heading, status, events):
             status = heading
-        yield cast(Status, _REPORTED.get(status, status))
+        yield cast(Status, REPORTED.get(status, status))
 
 
 def _as_heading(sentence: Sentence, is_bare: bool) -> str:
@@ -102,8 +102,8 @@ def _settings(sentence: Sentence, all_events: list[list[Event]], heading: str) -
     for place, word in enumerate(sentence.words):
         if word == DRUG:
             is_order = not in_family_history and any(each.is_order for each in all_events[sentence.drugs_before[place]])
-            owner = next((rules[at] for at in range(place + 1, place + 4) if at in rules), None)
-            is_owned = owner is not None and (owner.category, owner.direction) == ("other_person", "backward")
+            after = (rules.get(at) for at in range(place + 1, min(place + _OWNER_REACH, sentence.closing(place))))
+            is_owned = any(each and each[:2] == ("other_person", "backward") for each in after)
             yield (is_others and not is_order) or is_owned, is_conditional
         elif rule := rules.get(place):
             if rule.category == "other_person" and rule.direction != "backward":

@@ -5,7 +5,27 @@ from itertools import accumulate
 from clinsts.medications.status.matching import find_cues
 from clinsts.medications.status.rules import BREAKS, DRUG, StatusRules
 
-_DETERMINERS = frozenset(("the", "a", "an", "her", "his", "their", "my", "your", "any", "some"))
+_OBJECT_REACH = 5
+_PAST_OBJECT = frozenset(
+    (
+        "for",
+        "at",
+        "in",
+        "on",
+        "by",
+        "from",
+        "per",
+        "during",
+        "over",
+        "until",
+        "pending",
+        "it",
+        "them",
+        "this",
+        "last",
+        "next",
+    )
+)
 
 
 class Sentence:
@@ -17,6 +37,7 @@ class Sentence:
         self.breaks = {cue.first: cue.rule.category for cue in self.cues if cue.rule.category in BREAKS}
         self.drugs = [place for place, word in enumerate(words) if word == DRUG]
         self.drugs_before = [0, *accumulate(word == DRUG for word in words)]
+        self.stops_before = [0, *accumulate(word == "." for word in words)]
         self.phrase = list(accumulate(place in self.breaks for place in range(len(words))))
         """The number of each word's phrase. A break opens one."""
         self._edges = [-1, *self.breaks, len(words)]
@@ -44,7 +65,10 @@ class Sentence:
         return self._edges[self.phrase[after] + 1 : self.phrase[before] + 1]
 
     def has_object(self, place: int) -> bool:
-        """Whether a content word comes next, as in "stopped smoking" and "increased the oxygen"."""
-        while self.word(place + 1) in _DETERMINERS:
-            place += 1
-        return bool(self.content(place, place + 2))
+        """Whether a content word comes before any preposition: "stopped smoking", "starting to improve"."""
+        for at in range(place + 1, min(place + _OBJECT_REACH, self.closing(place))):
+            if self.content(at - 1, at + 1):
+                return True
+            if self.words[at] in _PAST_OBJECT or self.words[at] == DRUG or not self.words[at].isalpha():
+                break
+        return False
