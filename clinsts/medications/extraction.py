@@ -26,6 +26,8 @@ from clinsts.medications.status.rules import Status, StatusRules, built_in_rules
 from clinsts.text.vocabulary import Vocabulary, default_vocabulary
 
 _OTHER_CLAUSE = re.compile(cue("other clause"), re.IGNORECASE)
+# No directions carry on into a sentence that opens like this, so it need not be read for them.
+_NEW_SENTENCE = re.compile(r"[a-z]{3}[.!?]\s+(?=(?:The|He|She|Her|His|We|I|This|There|They|Patient|No)\b)")
 _REGIMEN_FIELDS = tuple(field.name for field in fields(Regimen))
 _LONGEST_SIG = 400
 
@@ -107,7 +109,7 @@ class Extractor:
     def read_directions(self, layout: Layout, products: Sequence[Product]) -> Iterator[Medication]:
         text = layout.text
         limits = [*(product.start for product in products[1:]), len(text)]
-        all_steps = attach(self._finder, text, products)
+        all_steps = attach(self._finder, text, products, _NEW_SENTENCE)
         share_with_list(text, products, all_steps)
         for product, steps, limit in zip(products, all_steps, limits, strict=False):
             if len(steps) == 1:

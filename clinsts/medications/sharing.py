@@ -15,20 +15,27 @@ _BOTH = re.compile(r"\bboth (?:taken |given )?\Z", re.IGNORECASE)
 _SHARED_KINDS = ("frequency", "timing", "as_needed", "days")
 
 
-def attach(finder: PhraseFinder, text: str, products: Sequence[Product]) -> list[list[list[Phrase]]]:
-    """The phrases about each product, by step."""
-    all_steps = list(_own_phrases(finder, text, products)) if products else []
+def attach(
+    finder: PhraseFinder, text: str, products: Sequence[Product], stop: re.Pattern[str] | None = None
+) -> list[list[list[Phrase]]]:
+    """The phrases about each product, by step. None is looked for past a match of `stop`."""
+    all_steps = list(_own_phrases(finder, text, products, stop)) if products else []
     _share_directions(text, products, all_steps)
     _share_with_both(text, all_steps)
     return all_steps
 
 
-def _own_phrases(finder: PhraseFinder, text: str, products: Sequence[Product]) -> Iterator[list[list[Phrase]]]:
+def _own_phrases(
+    finder: PhraseFinder, text: str, products: Sequence[Product], stop: re.Pattern[str] | None
+) -> Iterator[list[list[Phrase]]]:
     leading = _leading(finder, text, None, products[0])
     for product, following in zip(products, [*products[1:], None], strict=True):
         next_leading = _leading(finder, text, product, following) if following else []
         limit = next_leading[0].start if next_leading else following.start if following else len(text)
-        phrases = _phrases_in(finder, text, product, min(limit, product.end + _REACH_AFTER))
+        limit = min(limit, product.end + _REACH_AFTER)
+        if stop and (found := stop.search(text, product.last_name_end, limit)):
+            limit = found.end()
+        phrases = _phrases_in(finder, text, product, limit)
         steps = phrases_after(text, product.first_name_end, phrases)
         steps[0] += phrases_before(text, product.start, leading)
         yield steps

@@ -50,7 +50,7 @@ _PIECE_BYTES = 8 << 20
 def extract_medications(job: Job, ontology: Ontology, word_lists: Path | None = None) -> Summary:
     extractor = Extractor(Lexicon(ontology, word_lists))
     with open_corpus(job, _PIECE_BYTES, where_known=True) as corpus:
-        summary, work = corpus.run.summary, partial(_extract_piece, extractor, corpus.run.output.results)
+        summary, work = corpus.run.summary, partial(extract_piece, extractor, corpus.run.output.results)
         counts: Counter[str] = sum(corpus.map_notes(work, "Extracting"), Counter())
         summary.update(
             ontology=ontology.version,
@@ -64,7 +64,7 @@ def extract_medications(job: Job, ontology: Ontology, word_lists: Path | None = 
     return summary
 
 
-def _extract_piece(extractor: Extractor, results: Location, piece: int, notes: list[Note]) -> Counter[str]:
+def extract_piece(extractor: Extractor, results: Location, piece: int, notes: list[Note]) -> Counter[str]:
     """Counts the medications, and the notes that lack each of `_WHERE_KNOWN`."""
     from clinsts.medications.component import build_pipeline
     from clinsts.medications.records import records_of

@@ -15,8 +15,9 @@ _PLURALS = frozenset(("both", "all", "them", "they", "these", "were", "are", "ei
 _CONJUNCTIONS = frozenset(("and", "or", "&", "+", "/", "nor", "plus", "as", "vs", "versus", "against", "along"))
 _CLAUSES_OF_HABIT = ("when", "whenever", "although", "though", "while")
 _CAUSES = frozenset(("from", "on", "by"))
-_ALSO_ADJECTIVES = ("changed", "active", "allergy", "given", "considered", "negation")  # "increased pain"
+_ALSO_ADJECTIVES = ("changed", "active", "given", "considered", "negation")  # "increased pain"
 _ORDERS = (*TAKING, "started", "resumed", "considered", "not_taken")
+_UNSTATED = (*TIMES, "given")  # after a drug, these leave it in its list: "no X or Y given"
 _CONTENT_IN_REACH = {"adjacent": 0, "phrase": 3, "sentence": 3}
 _LONGEST_LIST = 50
 
@@ -187,7 +188,7 @@ class Bindings:
         dosed = [sentence.word(place + 1) == NUMBER for place in sentence.drugs]
         for drug, (earlier, later) in enumerate(pairwise(self.events)):
             leading = list(dict.fromkeys(event for event in earlier if event.leads))
-            is_statement = any(not event.is_distant and event.status not in TIMES for event in later)
+            is_statement = any(not each.is_distant and (each.leads or each.status not in _UNSTATED) for each in later)
             # In "stop X, Y 5 mg daily", the second is an order of its own.
             ends = any(event.status == "changed" or (event.status in TAKING and not dosed[drug]) for event in leading)
             if listed[drug] and not is_statement and not (ends and dosed[drug + 1] and not closed[drug]):

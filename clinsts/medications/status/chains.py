@@ -11,7 +11,7 @@ TAKING = ("changed", "held", "stopped")
 TIMES = ("past", "temporary")
 
 REPORTED = {"": "active", "tolerated": "active", "given": "started", "resumed": "started"}
-REPORTED |= {"unused": "not_taken", "cleared": "not_taken"}
+REPORTED |= {"unused": "not_taken", "cleared": "not_taken", "redosed": "changed"}
 """Statuses that combine in ways of their own. "Unused" is "not taking" or "not given"; "cleared" is "not allergic"."""
 
 _STILL_TAKEN = dict.fromkeys(TAKING, "active")
@@ -123,6 +123,7 @@ def _goes_on(sentence: Sentence, chain: Chain, cue: Cue) -> bool:
     last = chain.cues[-1]
     is_beside = (
         not last.drugs
+        and cue.rule.category != "redosed"
         and sentence.phrase[last.last] == sentence.phrase[cue.first]
         and sentence.drugs_before[last.last] == sentence.drugs_before[cue.first]
         and not sentence.content(last.last, cue.first)

@@ -46,7 +46,7 @@ def _after(status: str, event: Event) -> str:
     new = event.status
     if new in TIMES:
         return modified(status, new)
-    if status in ("", "cleared") or new == "allergy":
+    if status in ("", "cleared", "redosed") or new == "allergy":
         return new
     if status == "allergy":
         return new if new == "changed" else status
@@ -64,4 +64,4 @@ def _says_less(status: str, event: Event) -> bool:
         return event.is_distant or status not in _WEAK
     if new in _BEGUN and not event.leads:  # "takes X, started last year"; "never took the X prescribed"
         return status == "active" if event.is_distant else status in _UNTAKEN
-    return new in ("active", "tolerated", "cleared")
+    return new in ("active", "tolerated", "cleared", "redosed")

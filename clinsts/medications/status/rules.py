@@ -152,7 +152,7 @@ def _checked(rule: Rule) -> Rule:
     is_within = rule.direction == "within"
     categories = rule.category.split(" then ") if is_within else [rule.category]
     for name, values, known in (
-        ("category", categories, (*STATUSES, "resumed", "ignore") if is_within else _CATEGORIES),
+        ("category", categories, (*STATUSES, "resumed", "redosed", "ignore") if is_within else _CATEGORIES),
         ("direction", [rule.direction], _DIRECTIONS),
         ("scope", [rule.scope], _SCOPES),
     ):
