@@ -131,4 +131,4 @@ def _goes_on(sentence: Sentence, chain: Chain, cue: Cue) -> bool:
     if not is_beside or cue.rule.category in TIMES or not chain.has(*_ACTS, "not_taken"):
         return is_beside
     is_reason = sentence.has_object(cue.last) and cue.first > last.last + 1 and sentence.word(cue.first - 1) != "to"
-    return not is_reason and not (chain.has(*_ACTS) and "for" in sentence.words[last.last + 1 : cue.first])
+    return not is_reason and not (chain.has(*_ACTS) and "for" in sentence.words[chain.head.last + 1 : cue.first])

@@ -1,7 +1,6 @@
 """The rules of data/status.txt."""
 
 import re
-from collections import defaultdict
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -82,18 +81,18 @@ class StatusRules:
     """The built-in rules, then those of a `status.txt` in `site_folder`, which win where they repeat a cue."""
 
     def __init__(self, site_folder: Path | None = None) -> None:
-        self.cues, self.classes = Node(), defaultdict[str, Node](Node)
+        self.cues, self.classes = Node(), dict[str, Node]()
         self._fillers = {word for spelling in all_patterns(site_folder) for word in words_of(spelling)} | {NUMBER, YEAR}
-        self._members: defaultdict[str, list[str]] = defaultdict(list)
+        self._members: dict[str, list[str]] = {}
         for negation in NEGATIONS:
             self._add(negation, Rule("negation", "forward", "phrase"))
         rows = read_rows("clinsts.medications", _FILE, 4, site_folder)
-        for cell, name, *_ in rows:
-            if _CLASS.fullmatch(name):
-                members = self._spellings(cell, keep_classes=False)
-                self._members[name] += members
-                for member in members:
-                    self.classes[name].add(_cue_words(member), Rule(name, "", ""))
+        # A class is whole, with a site's additions, before the next one can use it.
+        for name in dict.fromkeys(row[1] for row in rows if _CLASS.fullmatch(row[1])):
+            cells = ",".join(cell for cell, category, *_ in rows if category == name)
+            self._members[name], self.classes[name] = self._spellings(cells, keep_classes=False), Node()
+            for member in self._members[name]:
+                self.classes[name].add(_cue_words(member), Rule(name, "", ""))
         for cell, category, direction, scope in rows:
             if category not in self.classes:
                 rule = _checked(Rule(category, direction or "both", scope or "sentence"))
