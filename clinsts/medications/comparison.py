@@ -65,7 +65,7 @@ def compare_drugs(first: Sequence[Medication], second: Sequence[Medication]) -> 
 
 
 def _compare(first: Medication | None, second: Medication | None) -> DrugComparison:
-    names = [drug and (" / ".join(drug.ingredients), drug.ingredients) for drug in (first, second)]
+    names = [(" / ".join(drug.ingredients), drug.ingredients) if drug else None for drug in (first, second)]
     a, b = (values_of(drug) if drug else {} for drug in (first, second))
     if first and second and (first.unit is None) != (second.unit is None) and "strength" in a.keys() & b.keys():
         # A strength with no unit is taken to be in the other's, as in the five differences.

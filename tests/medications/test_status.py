@@ -61,6 +61,7 @@ LISTS = {
     "Aspirin and Plavix were both held.": "held held",
     "Hold diuretics, NSAIDs and metformin.": "held",
     "No Tylenol or Motrin given at home.": "not_taken not_taken",
+    "Neither Tylenol nor ibuprofen has been taken.": "not_taken not_taken",
     "Heparin gtt stopped, Eliquis started.": "stopped started",
     "Stop lisinopril, amlodipine 5 mg daily": "stopped active",
 }
@@ -71,6 +72,9 @@ IN_ORDER = {
     "Stop Eliquis 2 days before the colonoscopy and resume the day after.": "held",
     "Omeprazole to be left off for 12 weeks, then resumed.": "held",
     "She was prescribed Lexapro but never started it.": "not_taken",
+    "Amlodipine caused ankle swelling and was stopped.": "stopped",
+    "Lisinopril caused angioedema and was stopped.": "allergy",
+    "Bisoprolol was discontinued and has not been restarted.": "stopped",
     "Discussed Eliquis and he agrees to start.": "started",
 }
 PERSONS = {
@@ -89,6 +93,7 @@ HEADINGS = {
     "PAUSE these medications until your visit:\n- Celebrex\n- irbesartan": "held held",
     "Discontinued medications:\n1. Warfarin\n2. Aspirin\nCurrent medications:\n1. Eliquis": "stopped stopped active",
     "Home medications:\n- aspirin\n- metformin (held)": "active held",
+    "Allergy medications: Zyrtec": "active",
     "Increased pain:\n- Tylenol": "active",
 }
 CASES = CUES | CHAINS | OTHER_OBJECTS | LISTS | IN_ORDER | PERSONS | HEADINGS

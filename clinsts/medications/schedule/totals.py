@@ -61,7 +61,9 @@ def combination_strengths(text: str, regimen: Regimen, phrases: Sequence[Phrase]
         )
         is_first = phrase.kind == "number" and not strengths and phrase.numbers[0] == regimen.strength
         if (is_strength or is_first) and (not strengths or re.search("[/-]", text[end : phrase.start])):
-            strengths += [Strength(number, direction and direction.meaning + phrase.per) for number in phrase.numbers]
+            strengths += [
+                Strength(number, direction.meaning + phrase.per if direction else None) for number in phrase.numbers
+            ]
             end = phrase.end
     return tuple(strengths)
 

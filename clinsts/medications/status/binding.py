@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from clinsts.medications.status.chains import TAKING, TIMES, Chain, is_done, is_passive, read_chains, status_of
 from clinsts.medications.status.events import Event
+from clinsts.medications.status.lists import CONJUNCTIONS, is_listed, share
 from clinsts.medications.status.rules import NUMBER
 from clinsts.medications.status.sentence import Sentence
 
@@ -12,12 +13,10 @@ _ANCHORS = frozenset(
     ("it", "them", "this", "that", "both", "dose", "doses", "dosage", "medication", "drug", "prescription")
 )
 _PLURALS = frozenset(("both", "all", "them", "they", "these", "were", "are", "either", "neither", "each"))
-_CONJUNCTIONS = frozenset(("and", "or", "&", "+", "/", "nor", "plus", "as", "vs", "versus", "against", "along"))
 _CLAUSES_OF_HABIT = ("when", "whenever", "although", "though", "while")
 _CAUSES = frozenset(("from", "on", "by"))
 _ALSO_ADJECTIVES = ("changed", "active", "given", "considered", "negation")  # "increased pain"
 _ORDERS = (*TAKING, "started", "resumed", "considered", "not_taken")
-_UNSTATED = (*TIMES, "given")  # after a drug, these leave it in its list: "no X or Y given"
 _CONTENT_IN_REACH = {"adjacent": 0, "phrase": 3, "sentence": 3}
 _LONGEST_LIST = 50
 
@@ -35,7 +34,7 @@ class Bindings:
         chains = read_chains(sentence)
         firsts = {chain.first for chain in chains}
         self._chains_before = [0, *accumulate(place in firsts for place in range(len(sentence.words)))]
-        self._listed = [self._is_listed(start, end) for start, end in pairwise(sentence.drugs)]
+        self._listed = [is_listed(sentence, start, end, firsts) for start, end in pairwise(sentence.drugs)]
         """For each drug but the last, whether the next is an item of the same list."""
         self.events: list[list[Event]] = [[] for _ in sentence.drugs]
         for chain in chains:
@@ -43,7 +42,7 @@ class Bindings:
                 self._bind_within(chain)
             else:
                 self._bind(chain)
-        self._share()
+        share(sentence, self._listed, self.events)
 
     def _bind_within(self, chain: Chain) -> None:
         sentence, cue = self._sentence, chain.cues[-1]
@@ -156,48 +155,8 @@ class Bindings:
             return False
         if not _ANCHORS.isdisjoint(sentence.words[opening + 1 : chain.last + 3]):
             return True
-        shares_subject = sentence.word(opening) in _CONJUNCTIONS and sentence.content(
+        shares_subject = sentence.word(opening) in CONJUNCTIONS and sentence.content(
             sentence.opening(opening - 1), opening
         )
         is_vague = chain.has("negation", "considered", "active") and sentence.content(chain.last, closing)
         return not (shares_subject or is_vague or chain.has("allergy"))
-
-    def _is_listed(self, start: int, end: int) -> bool:
-        """Whether the drugs at two places are items of one list. What stands in brackets is an aside."""
-        sentence = self._sentence
-        depths = list(accumulate((word == "(") - (word == ")") for word in sentence.words[start : end + 1]))
-        links = [link for link in sentence.breaks_between(start, end) if depths[link - start] <= 0]
-        has_chain = any(
-            self._chains_before[at + 1] > self._chains_before[at] and depths[at - start] <= 0
-            for at in range(start, end)
-        )
-        if has_chain or any(sentence.breaks[link] != "list" for link in links):
-            return False
-        return sentence.content(links[-1], end) <= 1 if links else not sentence.content(start, end)
-
-    def _share(self) -> None:
-        """A chain before a list governs all of it, and so does one after it."""
-        sentence, listed = self._sentence, self._listed
-        # A list is closed if "and" or "or" comes before its end. Bare commas may as well separate statements.
-        closed = [False] * len(sentence.drugs)
-        for drug in reversed(range(len(listed))):
-            links = sentence.breaks_between(*sentence.drugs[drug : drug + 2])
-            closed[drug] = listed[drug] and (
-                closed[drug + 1] or any(sentence.words[at] in _CONJUNCTIONS for at in links)
-            )
-        dosed = [sentence.word(place + 1) == NUMBER for place in sentence.drugs]
-        for drug, (earlier, later) in enumerate(pairwise(self.events)):
-            leading = list(dict.fromkeys(event for event in earlier if event.leads))
-            is_statement = any(not each.is_distant and (each.leads or each.status not in _UNSTATED) for each in later)
-            # In "stop X, Y 5 mg daily", the second is an order of its own.
-            ends = any(event.status == "changed" or (event.status in TAKING and not dosed[drug]) for event in leading)
-            if listed[drug] and not is_statement and not (ends and dosed[drug + 1] and not closed[drug]):
-                later[:0] = leading
-        for drug in reversed(range(len(listed))):
-            earlier = self.events[drug]
-            trailing = dict.fromkeys(each for each in self.events[drug + 1] if not each.leads and not each.is_distant)
-            if listed[drug] and (closed[drug] or not dosed[drug]):
-                is_open = all(event.status == "active" and event.leads for event in earlier)  # "home X and Y were held"
-                earlier += [
-                    event for event in trailing if (is_open and closed[drug]) or not earlier or event.status in TIMES
-                ]

@@ -11,12 +11,12 @@ TAKING = ("changed", "held", "stopped")
 TIMES = ("past", "temporary")
 
 REPORTED = {"": "active", "tolerated": "active", "given": "started", "resumed": "started"}
-REPORTED |= {"unused": "not_taken", "cleared": "not_taken", "redosed": "changed"}
+REPORTED |= {"unused": "not_taken", "cleared": "not_taken", "redosed": "changed", "harmed": "allergy"}
 """Statuses that combine in ways of their own. "Unused" is "not taking" or "not given"; "cleared" is "not allergic"."""
 
 _STILL_TAKEN = dict.fromkeys(TAKING, "active")
 _NEGATED = _STILL_TAKEN | {"not_taken": "active", "resumed": "stopped", "tolerated": "allergy", "allergy": "cleared"}
-_NEGATED |= {"active": "unused", "given": "unused"}
+_NEGATED |= {"": "unused", "active": "unused", "given": "unused", "harmed": "active"}
 _SUPPOSED = _STILL_TAKEN | {"allergy": "allergy", "not_taken": "not_taken", "unused": "unused", "resumed": "held"}
 _IN_USE = ("active", "given", "tolerated")
 # What a cue makes of the status after it: a table, and the result for a status that the table lacks, if it changes.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinsts.medications.status.chains import TIMES, modified
+from clinsts.medications.status.chains import TAKING, TIMES, modified
 
 _BEGUN = ("started", "resumed")
 _UNTAKEN = ("not_taken", "unused")
@@ -48,8 +48,8 @@ def _after(status: str, event: Event) -> str:
         return modified(status, new)
     if status in ("", "cleared", "redosed") or new == "allergy":
         return new
-    if status == "allergy":
-        return new if new == "changed" else status
+    if status in ("allergy", "harmed"):
+        return new if new == "changed" or (status == "harmed" and new in TAKING) else status
     if status in ("stopped", *_UNTAKEN) and new in ("resumed", "held") and not event.is_done:
         return "held"
     is_final = new in _UNTAKEN or (status, new) == ("held", "stopped")
@@ -60,6 +60,8 @@ def _says_less(status: str, event: Event) -> bool:
     new = event.status
     if new in _UNTAKEN:
         return status in ("held", "stopped")
+    if new == "harmed" or (new == "held" and event.is_distant):  # "stopped, and has not been restarted"
+        return status == "stopped"
     if new in ("considered", "given"):
         return event.is_distant or status not in _WEAK
     if new in _BEGUN and not event.leads:  # "takes X, started last year"; "never took the X prescribed"

@@ -23,7 +23,7 @@ BREAKS = ("list", "clause", "later", "condition", "end")
 
 _FILE = "status.txt"
 _CATEGORIES = (
-    *(*STATUSES, "given", "resumed", "tolerated", "negation", "future", "past", "temporary"),
+    *(*STATUSES, "given", "resumed", "tolerated", "harmed", "negation", "future", "past", "temporary"),
     *(*BREAKS, "patient", "filler", "ignore"),
 )
 _DIRECTIONS = ("forward", "backward", "both", "within")
@@ -105,7 +105,7 @@ class StatusRules:
 
     def _spellings(self, cell: str, *, keep_classes: bool) -> list[str]:
         """A class is written out only where it opens a cue or takes an ending: two would multiply."""
-        spellings = []
+        spellings: list[str] = []
         for entry in (choice for each in split_cell(cell.lower()) for choice in expand(each, dotted=False)):
             pieces = _CLASS.split(entry)
             choices = [[piece] for piece in pieces]
