@@ -8,9 +8,19 @@ from itertools import islice
 
 import pyarrow as pa
 
+from clinsts.errors import ClinstsError
 from clinsts.formats import times
 from clinsts.formats.clocks import has_times_of_day, may_hold_times
-from clinsts.formats.columns import FILE, IN_ERROR, ROW, NoteColumns, common_schema, find_note_columns, is_date
+from clinsts.formats.columns import (
+    FILE,
+    IN_ERROR,
+    ROW,
+    NoteColumns,
+    common_schema,
+    find_note_columns,
+    is_date,
+    with_patient_and_time,
+)
 from clinsts.formats.fhir import resources
 from clinsts.formats.fhir.export import Export
 from clinsts.formats.inputs import Input, open_input
@@ -67,25 +77,38 @@ def open_notes(
     options: NoteOptions | None = None,
     *,
     charts: bool = True,
+    where_known: bool = False,
     spool: Location | None = None,
     earlier: pa.Schema | None = None,
 ) -> NoteSource:
     """Opens a file, folder, glob or URI, a database, or a frame or stream.
 
     With `charts=False` only text is needed: patients and times are null, and without ids a note is "FILE:ROW".
+    With `where_known` as well, patients and times are null only where they cannot be read.
     `spool` is a private folder within the output. Without one, what can be read only once is held in memory.
     `earlier` is the `own_columns` of input that this adds to: its columns come first, and deletions alone will do.
     """
     options = options or NoteOptions()
     opened = open_input(input, options, charts, spool, deletions=earlier is not None)
     fingerprint = hashlib.sha256(repr([*map(str, (*astuple(options), charts)), *opened.versions]).encode())
-    tables = [(table, _without_false_clock(table, columns)) for table, columns in opened.tables]
-    _warn_of_unused_clock(tables, options)
-    if tables:
-        options = _settle_times(tables, options)
+    tables = list(opened.tables)
+    if where_known:
+        tables = [(table, with_patient_and_time(table, columns, options)) for table, columns in tables]
+    tables = [(table, _without_false_clock(table, columns)) for table, columns in tables]
+    if charts:
+        _warn_of_unused_clock(tables, options)
+    try:
+        options = _settle_times(tables, options) if tables else options
+    except ClinstsError as error:
+        if not where_known:
+            raise
+        log.warning("%s Until then the notes have no note_time.", error)
+        tables = [(table, replace(columns, times=())) for table, columns in tables]
     if opened.export:
         (model,) = store([resources.SCHEMA.empty_table()], opened.name, None)
-        tables.append((model, find_note_columns(model, NoteOptions() if tables else options, charts)))
+        named = NoteOptions() if tables else options
+        columns = find_note_columns(model, named, charts)
+        tables.append((model, with_patient_and_time(model, columns, named) if where_known else columns))
     layouts = [*([as_table(earlier)] if earlier else []), *((table.schema, columns) for table, columns in tables)]
     schema, carried = common_schema(layouts)
     parts = [NotePart(table, columns, schema, carried, options) for table, columns in tables]

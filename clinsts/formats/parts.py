@@ -93,6 +93,9 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
         note_ids = pa.array([f"{part.table.name}:{row}" for row in chunk.rows], pa.string())
     patient_ids, patient_problems = _read_ids(table, columns.patient_id, "patient id")
     times, time_problems = _read_time(table, columns.times, part.options)
+    if columns.where_known:
+        patient_ids, times = _null_at(patient_ids, patient_problems), _null_at(times, time_problems)
+        patient_problems, time_problems = {}, {}
     texts, text_problems = _read_text(table, columns)
     carried = [
         _carry(table, columns.carried.get(key), kind)
@@ -103,6 +106,10 @@ def _to_notes(chunk: Chunk, part: NotePart) -> tuple[pa.Table, dict[int, str]]:
     notes = [note_ids, patient_ids, times, texts, *carried, files, pa.array(chunk.rows, pa.int64()), in_error]
     problems = text_problems | time_problems | patient_problems | id_problems | dict(chunk.problems)
     return pa.table(notes, schema=part.schema), problems
+
+
+def _null_at(column: pa.ChunkedArray, rows: Mapping[int, str]) -> pa.ChunkedArray:
+    return pc.if_else(np.isin(np.arange(len(column)), list(rows)), None, column) if rows else column
 
 
 def _read_ids(table: pa.Table, position: int | None, meaning: str) -> tuple[pa.ChunkedArray, dict[int, str]]:

@@ -186,7 +186,8 @@ class Night:
     def _engage(self, output: Output, size_bytes: int) -> None:
         """Moves to Ray once the work proves large, which a few notes of long charts can make it."""
         if not self._run.workers.on_ray:
-            self._run.workers = self._stack.enter_context(self._compute.open(output, large=size_bytes >= LARGE_BYTES))
+            workers = self._compute.open(output, large=size_bytes >= LARGE_BYTES, device=self._setup.device)
+            self._run.workers = self._stack.enter_context(workers)
 
 
 def _count_buckets(size_bytes: int) -> int:
