@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli import ablate, augment, chart, dedup, extract, mine, ontology, score, serve, train
+from clinsts.cli import ablate, augment, chart, dedup, extract, mine, ontology, review, score, serve, train
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(dedup.dedup)
 app.command()(chart.chart)
+app.command()(review.review)
 app.command()(dedup.restore)
 app.add_typer(ontology.app, name="ontology")
 app.command()(extract.extract)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -48,7 +49,8 @@ def create_app(call: Call, token: str | None = None, seconds: float = LIMITS.sec
     )
     metrics = Metrics()
     models = _Models(call, metrics)
-    routers = [_work_routes(models), _status_routes(models, metrics), _page_routes(models, Page(bool(token)))]
+    page = Page(bool(token), asdict(LIMITS))
+    routers = [_work_routes(models), _status_routes(models, metrics), _page_routes(models, page)]
     refusals: dict[int | str, Any] = {
         status: {"description": meaning, "model": messages.Problem} for status, meaning in _REFUSALS.items()
     }

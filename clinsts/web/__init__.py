@@ -1,1 +1,1 @@
-"""The report and the live page, which share one view of a chart."""
+"""The report, the review app and the live page, which share one view of a chart."""

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from clinsts.dedup.spans import CHANGED, LAYOUT, Level
+from clinsts.dedup.spans import CHANGED
+from clinsts.web.chart.notes import MAX_ID, SHOWN_KINDS, NoteLabel, shorten, with_line_breaks
+from clinsts.web.chart.notes import REMOVED_KINDS as REMOVED_KINDS
 
-REMOVED_KINDS = (*(level.value for level in Level), LAYOUT)
 KINDS = (*REMOVED_KINDS, CHANGED)
 
 Integers = NDArray[np.int64]
@@ -21,7 +22,8 @@ class Bucket:
 
     def __init__(self, notes: pa.Table, spans: pa.Table) -> None:
         self.notes = notes
-        self.spans = spans = spans.filter(pc.field("kind").isin(KINDS))  # a template's mark is no repeat
+        self._texts: dict[int, str] = {}
+        self.spans = spans = spans.filter(pc.field("kind").isin(SHOWN_KINDS))
 
         # For each patient, a number that looks random but depends on the patient alone.
         patient_ids = pc.unique(notes["patient_id"])
@@ -49,11 +51,19 @@ class Bucket:
         note_draws = _scramble(self.draw[self.patient[notes]] + self.position[notes].astype(np.uint64))
         return _scramble(note_draws + self.span_start[rows].astype(np.uint64))
 
+    def label(self, row: int) -> NoteLabel:
+        # NumPy prints years that datetime cannot hold.
+        time = str(np.datetime_as_string(self.time[row], unit="m"))
+        return NoteLabel(int(self.position[row]), shorten(self.note_value("note_id", row), MAX_ID), time)
+
+    def text(self, row: int) -> str:
+        """As a page shows it."""
+        if row not in self._texts:
+            self._texts[row] = with_line_breaks(self.note_value("text", row) or "")
+        return self._texts[row]
+
     def note_value(self, column: str, row: int) -> Any:
         return self.notes[column][row].as_py()
-
-    def span_value(self, column: str, row: int) -> Any:
-        return self.spans[column][row].as_py()
 
 
 def digest(text: str) -> int:

@@ -1,41 +1,18 @@
 """Sample charts. Those with the lowest draws are kept, so the sample does not depend on the buckets."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from clinsts.dedup.spans import CHANGED, read_spans
+from clinsts.web.chart.notes import MAX_ID, ShownNote, shorten, show_note
 from clinsts.web.report.bucket import Bucket
-from clinsts.web.report.excerpts import MAX_ID, NoteLabel, shorten
 
 MAX_CHARTS = 5
 MAX_NOTES = 6
 MAX_NOTE_CHARACTERS = 5000
 MAX_NOTE_SPANS = 100
-
-
-class Source(NamedTuple):
-    note: int  # index in the chart
-    start: int
-    end: int
-
-
-class Mark(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    source: Source | None
-
-
-class SampleNote(NamedTuple):
-    """The start of a note; `length` and `removed` count the characters of all of it."""
-
-    label: NoteLabel
-    length: int
-    removed: int
-    text: str
-    marks: list[Mark]
 
 
 class SampleChart(NamedTuple):
@@ -44,7 +21,7 @@ class SampleChart(NamedTuple):
     draw: int
     patient_id: str
     note_count: int
-    notes: list[SampleNote]
+    notes: list[ShownNote]
 
 
 def sample_charts(bucket: Bucket) -> list[SampleChart]:
@@ -61,33 +38,23 @@ def first_charts(charts: Iterable[SampleChart]) -> list[SampleChart]:
 def _chart(bucket: Bucket, patient: int) -> SampleChart:
     rows = np.flatnonzero(bucket.patient == patient)
     shown = rows[np.argsort(bucket.position[rows])[:MAX_NOTES]].tolist()
-    indexes = {bucket.note_value("note_id", row): index for index, row in enumerate(shown)}
-    return SampleChart(
-        draw=int(bucket.draw[patient]),
-        patient_id=shorten(bucket.note_value("patient_id", shown[0]), MAX_ID),
-        note_count=len(rows),
-        notes=[_note(bucket, row, indexes) for row in shown],
-    )
+    positions = {bucket.note_value("note_id", row): position for position, row in enumerate(shown, start=1)}
+    notes = []
+    for row in shown:
+        spans = read_spans(bucket.spans.take(np.flatnonzero(bucket.span_note == row)))
+        note = show_note(bucket.label(row), spans, positions, lambda at: bucket.text(shown[at - 1]))
+        notes.append(_beginning(note))
+    patient_id = shorten(bucket.note_value("patient_id", shown[0]), MAX_ID)
+    return SampleChart(int(bucket.draw[patient]), patient_id, len(rows), notes)
 
 
-def _note(bucket: Bucket, row: int, indexes: dict[str, int]) -> SampleNote:
-    rows = np.flatnonzero(bucket.span_note == row)
-    rows = rows[np.argsort(bucket.span_start[rows])]
-    cut = MAX_NOTE_CHARACTERS
-    if len(rows) > MAX_NOTE_SPANS:
-        cut = min(cut, int(bucket.span_start[rows[MAX_NOTE_SPANS]]))
-    marks = [_mark(bucket, span, indexes) for span in rows[bucket.span_start[rows] < cut].tolist()]
-    return SampleNote(
-        label=NoteLabel.of(bucket, row),
-        length=int(bucket.length[row]),
-        removed=int(bucket.removed[row].sum()),
-        text=(bucket.note_value("text", row) or "")[:cut],
-        marks=marks,
-    )
-
-
-def _mark(bucket: Bucket, row: int, indexes: dict[str, int]) -> Mark:
-    span = partial(bucket.span_value, row=row)
-    note = indexes.get(span("source_note_id"))
-    source = None if note is None else Source(note, span("source_start"), span("source_end"))
-    return Mark(span("start"), span("end"), span("kind"), source)
+def _beginning(note: ShownNote) -> ShownNote:
+    """The old text of changes has as much room again. A change is shown whole or not at all."""
+    cut, marks, quoted = MAX_NOTE_CHARACTERS, note.marks, 0
+    for number, mark in enumerate(note.marks):
+        quoted += len(mark.source.text) if mark.source else 0
+        last_needed = mark.end if mark.kind == CHANGED else mark.start
+        if number == MAX_NOTE_SPANS or max(quoted, last_needed) >= MAX_NOTE_CHARACTERS:
+            cut, marks = min(cut, mark.start), marks[:number]
+            break
+    return note._replace(text=note.text[:cut], marks=marks)

@@ -1,92 +1,128 @@
 """Spans beside their sources. Those of lowest rank are kept, so the sample does not depend on the buckets."""
 
-from collections.abc import Iterable
-from functools import partial
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from clinsts.dedup.spans import CHANGED, Level
+from clinsts.dedup.spans import Level, Span, read_spans
+from clinsts.web.chart.highlights import around_differences
+from clinsts.web.chart.notes import MAX_ID, NoteLabel, headings_above, shorten
 from clinsts.web.report.bucket import Bucket, Integers, digest
-from clinsts.web.report.excerpts import MAX_ID, NoteLabel, around_difference, shorten
 
 MAX_COMPARISONS = 25
+MAX_SENTENCE = 600
+_CONTEXT = 250
+_HEADING_WITHIN = 1500
+_NUMBERS = re.compile(r"[0-9]+")
+_BATCH = 10 * MAX_COMPARISONS
+
+
+class Excerpt(NamedTuple):
+    note: NoteLabel
+    before: str
+    text: str
+    after: str
+
+    @property
+    def headings(self) -> list[str]:
+        """Found only for the rows that reach the page, since it means splitting the text."""
+        return headings_above(self.before + self.text + self.after, len(self.before), len(self.before + self.text))
+
+    @property
+    def lead(self) -> str:
+        return _last(self.before, _CONTEXT)
 
 
 class Comparison(NamedTuple):
-    """`wording` digests the later text less its numbers, so that one recurring line cannot fill a list."""
-
     rank: tuple[float, int]
-    wording: int
+    pair: int
+    """Digests both texts."""
+    shape: int
+    """Digests the later text less its numbers."""
     kind: str
+    reason: str | None
     score: float | None
     patient_id: str
-    earlier_note: NoteLabel
-    earlier: str
-    later_note: NoteLabel
-    later: str
+    earlier: Excerpt
+    later: Excerpt
 
 
-def sample_changes(bucket: Bucket) -> list[Comparison]:
-    """Near copies, as if at random."""
-    rows = bucket.span_rows[CHANGED]
-    return _lowest(bucket, rows, np.zeros(len(rows)))
+class _Candidate(NamedTuple):
+    rank: tuple[float, int]
+    pair: int
+    shape: int
+    span: Span
+    earlier_row: int
+    later_row: int
 
 
-def closest_calls(bucket: Bucket) -> list[Comparison]:
-    """Rewordings from the lowest score up, then matches by rule, as if at random."""
-    reworded, by_rule = bucket.span_rows[Level.semantic], bucket.span_rows[Level.equivalent]
-    scores = bucket.spans["score"].to_numpy()[reworded]
-    after_all_scores = np.full(len(by_rule), np.finfo(np.float64).max)
-    return _lowest(bucket, np.concatenate([reworded, by_rule]), np.concatenate([scores, after_all_scores]))
+def sample_comparisons(bucket: Bucket, kind: str) -> list[Comparison]:
+    """Rewordings from the lowest score up; any other kind as if at random."""
+    rows = bucket.span_rows[kind]
+    scores = bucket.spans["score"].to_numpy()[rows] if kind == Level.semantic else np.zeros(len(rows))
+    draws = bucket.span_draws(rows)
+    order = np.lexsort((draws, scores))
+    ranks = zip(map(float, scores[order]), map(int, draws[order]), strict=True)
+    candidates, shapes = [], set()
+    for candidate in _candidates(bucket, rows[order], ranks):
+        candidates.append(candidate)
+        shapes.add(candidate.shape)
+        if len(shapes) == MAX_COMPARISONS:
+            break
+    return [_comparison(bucket, candidates[index]) for index in _in_turns(candidates)]
 
 
 def first_comparisons(comparisons: Iterable[Comparison]) -> list[Comparison]:
-    by_wording: dict[int, Comparison] = {}
-    for comparison in sorted(comparisons, key=lambda comparison: comparison.rank):
-        by_wording.setdefault(comparison.wording, comparison)
-    return list(by_wording.values())[:MAX_COMPARISONS]
+    ranked = sorted(comparisons, key=lambda comparison: comparison.rank)
+    return [ranked[index] for index in _in_turns(ranked)]
 
 
-def _lowest(bucket: Bucket, rows: Integers, priorities: NDArray[np.float64]) -> list[Comparison]:
-    draws = bucket.span_draws(rows)
-    order = np.lexsort((draws, priorities))
-    wordings = _first_wordings(bucket.spans["text"], rows[order])
-    chosen = order[list(wordings.values())]
-    earlier_rows = pc.index_in(bucket.spans["source_note_id"].take(rows[chosen]), bucket.notes["note_id"]).to_pylist()
-    return [
-        _comparison(bucket, int(rows[index]), earlier_row, (float(priorities[index]), int(draws[index])), wording)
-        for index, earlier_row, wording in zip(chosen, earlier_rows, wordings, strict=True)
-    ]
+def _in_turns(ranked: Sequence[Comparison | _Candidate]) -> list[int]:
+    """Each pair once. Every shape has a turn before any has another, so a line that changes daily hides no other."""
+    firsts: dict[int, tuple[int, int]] = {}
+    turns: Counter[int] = Counter()
+    for index, row in enumerate(ranked):
+        if row.pair not in firsts:
+            firsts[row.pair] = (turns[row.shape], index)
+            turns[row.shape] += 1
+    return sorted(index for _, index in sorted(firsts.values())[:MAX_COMPARISONS])
 
 
-def _first_wordings(texts: pa.ChunkedArray, rows: Integers) -> dict[str, int]:
-    """Where in `rows` each of the first wordings appears first. Reads on only while it has too few."""
-    count = 10 * MAX_COMPARISONS
-    while True:
-        wordings = pc.replace_substring_regex(texts.take(rows[:count]), "[0-9]+", "0")
-        first = pc.unique(wordings)[:MAX_COMPARISONS]
-        if len(first) == MAX_COMPARISONS or count >= len(rows):
-            return dict(zip(first.to_pylist(), pc.index_in(first, wordings).to_pylist(), strict=True))
-        count *= 10
+def _candidates(bucket: Bucket, rows: Integers, ranks: Iterator[tuple[float, int]]) -> Iterator[_Candidate]:
+    """Lazily, since the first few mostly do."""
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        spans = bucket.spans.take(batch)
+        earlier_rows = pc.index_in(spans["source_note_id"], bucket.notes["note_id"]).to_pylist()
+        for span, earlier_row, later_row in zip(read_spans(spans), earlier_rows, bucket.span_note[batch], strict=True):
+            earlier = bucket.text(earlier_row)[span.source_start : span.source_end].strip()
+            later = span.text.strip()
+            pair, shape = digest(f"{earlier}\0{later}"), digest(_NUMBERS.sub("0", later))
+            yield _Candidate(next(ranks), pair, shape, span, earlier_row, int(later_row))
 
 
-def _comparison(bucket: Bucket, row: int, earlier_row: int, rank: tuple[float, int], wording: str) -> Comparison:
-    span = partial(bucket.span_value, row=row)
-    later_row = int(bucket.span_note[row])
-    source = bucket.note_value("text", earlier_row)[span("source_start") : span("source_end")]
-    earlier, later = around_difference(source.strip(), span("text").strip())
-    return Comparison(
-        rank=rank,
-        wording=digest(wording),
-        kind=span("kind"),
-        score=span("score"),
-        patient_id=shorten(bucket.note_value("patient_id", later_row), MAX_ID),
-        earlier_note=NoteLabel.of(bucket, earlier_row),
-        earlier=earlier,
-        later_note=NoteLabel.of(bucket, later_row),
-        later=later,
-    )
+def _comparison(bucket: Bucket, candidate: _Candidate) -> Comparison:
+    rank, pair, shape, span, earlier_row, later_row = candidate
+    earlier = _excerpt(bucket, earlier_row, span.source_start or 0, span.source_end or 0, _CONTEXT)
+    later = _excerpt(bucket, later_row, span.start, span.end, _HEADING_WITHIN)
+    old, new = around_differences(earlier.text, later.text, MAX_SENTENCE)
+    patient_id = shorten(bucket.note_value("patient_id", later_row), MAX_ID)
+    excerpts = earlier._replace(text=old), later._replace(text=new)
+    return Comparison(rank, pair, shape, span.kind, span.reason, span.score, patient_id, *excerpts)
+
+
+def _excerpt(bucket: Bucket, row: int, start: int, end: int, reach: int) -> Excerpt:
+    text = bucket.text(row)
+    start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
+    after = text[end : end + _CONTEXT]
+    if len(text) > end + _CONTEXT:
+        after = f"{after.rpartition(' ')[0]} …"
+    return Excerpt(bucket.label(row), _last(text[:start], reach), text[start:end], after)
+
+
+def _last(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"… {text[-limit:].partition(' ')[2]}"

@@ -7,9 +7,10 @@ from typing import Self
 import pyarrow as pa
 from pydantic import BaseModel
 
+from clinsts.dedup.spans import CHANGED, Level
 from clinsts.web.report.bucket import KINDS, Bucket
 from clinsts.web.report.charts import SampleChart, first_charts, sample_charts
-from clinsts.web.report.comparisons import Comparison, closest_calls, first_comparisons, sample_changes
+from clinsts.web.report.comparisons import Comparison, first_comparisons, sample_comparisons
 from clinsts.web.report.tallies import Tally, Timeline, add_tallies, tally_bucket
 
 
@@ -21,6 +22,7 @@ class ReportData(BaseModel, frozen=True):
     charts: list[SampleChart] = []
     changes: list[Comparison] = []
     closest_calls: list[Comparison] = []
+    rule_matches: list[Comparison] = []
 
     @classmethod
     def from_bucket(cls, notes: pa.Table, spans: pa.Table) -> Self:
@@ -33,8 +35,9 @@ class ReportData(BaseModel, frozen=True):
             timeline=timeline,
             by_position=by_position,
             charts=sample_charts(bucket),
-            changes=sample_changes(bucket),
-            closest_calls=closest_calls(bucket),
+            changes=sample_comparisons(bucket, CHANGED),
+            closest_calls=sample_comparisons(bucket, Level.semantic),
+            rule_matches=sample_comparisons(bucket, Level.equivalent),
         )
 
     @classmethod
@@ -51,6 +54,7 @@ class ReportData(BaseModel, frozen=True):
             charts=first_charts(self.charts + other.charts),
             changes=first_comparisons(self.changes + other.changes),
             closest_calls=first_comparisons(self.closest_calls + other.closest_calls),
+            rule_matches=first_comparisons(self.rule_matches + other.rule_matches),
         )
 
     @property

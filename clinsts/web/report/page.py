@@ -1,65 +1,46 @@
 """The report as one HTML page that loads nothing and runs nothing."""
 
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from hashlib import sha256
-from importlib.resources import files
 from itertools import islice
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-
+from clinsts.dedup.spans import Level
+from clinsts.web.chart.notes import MAX_ID, shorten
 from clinsts.web.report import plots
-from clinsts.web.report.bucket import REMOVED_KINDS
+from clinsts.web.report.comparisons import MAX_SENTENCE
 from clinsts.web.report.data import ReportData
-from clinsts.web.report.excerpts import MAX_ID, MAX_SENTENCE, shorten
-from clinsts.web.report.folds import lay_out
-from clinsts.web.report.highlights import highlight
+from clinsts.web.templating import Templates, source_hash
 
-_PACKAGE = "clinsts.web.report"
 MAX_TEMPLATES = 25
 MAX_SUMMARY_ROWS = 150
 
 
 def render_report(data: ReportData, summary: Mapping[str, Any]) -> str:
     """`summary` is the run's summary.json, with `templates` if they were counted."""
-    style = (files(_PACKAGE) / "templates" / "report.css").read_text(encoding="utf-8")
-    templates = summary.get("templates")
-    return (
-        template_environment()
-        .get_template("report.html")
-        .render(
-            data=data,
-            total=data.total,
-            level=summary.get("settings", {}).get("level"),
-            counts=summary.get("counts", {}),
-            templates=None if templates is None else templates[:MAX_TEMPLATES],
-            sentence_limit=MAX_SENTENCE,
-            run=_summary_tables({key: value for key, value in summary.items() if key != "templates"}),
-            style=style,
-            style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-        )
+    pages = Templates("clinsts.web.report")
+    settings, counts, templates = summary.get("settings", {}), summary.get("counts", {}), summary.get("templates")
+    levels, level = list(Level), settings.get("level")
+    pages.globals.update(
+        plots=plots,
+        zone=settings.get("reading", {}).get("time_zone"),
+        not_run=levels[levels.index(level) + 1 :] if level in levels else [],
     )
-
-
-def template_environment(*packages: str) -> Environment:
-    """With the report's templates, and those of any `packages` that build on them."""
-    loader = ChoiceLoader([PackageLoader(package) for package in (*packages, _PACKAGE)])
-    environment = Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    style = pages.style("report.css")
+    # Only the summary counts the charts that were too long to deduplicate.
+    total = data.total._replace(**{name: counts[name] for name in ("notes", "characters") if name in counts})
+    return pages.render(
+        "report.html",
+        data=data,
+        total=total,
+        patients=counts.get("patients", data.patients),
+        level=level,
+        counts=counts,
+        templates=None if templates is None else templates[:MAX_TEMPLATES],
+        sentence_limit=MAX_SENTENCE,
+        run=_summary_tables({key: value for key, value in summary.items() if key != "templates"}),
+        style=style,
+        style_hash=source_hash(style),
     )
-    environment.filters.update(number="{:,}".format, percent=_percent, counted=_counted, shorten=shorten)
-    environment.globals.update(REMOVED_KINDS=REMOVED_KINDS, highlight=highlight, lay_out=lay_out, plots=plots)
-    return environment
-
-
-def _percent(part: int, whole: int) -> str:
-    share = 100 * part / whole if whole else 0
-    return "<0.1%" if 0 < share < 0.1 else f"{share:.1f}%"
-
-
-def _counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _summary_tables(summary: Mapping[str, Any]) -> dict[str, list[tuple[str, str]]]:

@@ -4,9 +4,12 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+from clinsts.web.chart.notes import REMOVED_KINDS
 
 FORMAT_VERSION = 1
+MAX_SIZE = 3000
 
 
 class Queue(StrEnum):
@@ -16,7 +19,7 @@ class Queue(StrEnum):
 
 
 class Answer(StrEnum):
-    """To an audit. The other queues take a score."""
+    """To an audit. The other queues take a score, or `unsure`."""
 
     safe = "safe"
     lost = "lost"
@@ -48,7 +51,12 @@ class Item(_Record):
     number: int = 0
     """From 1. It stays when other items are erased."""
     patient_id: str
+    """Empty for a mined pair that came without its patients."""
+    earlier_patient_id: str = ""
+    """Only of a mined pair, whose sentences may be of two patients."""
     kind: str
+    reason: str | None = None
+    score: float | None = None
     earlier: Quote | None
     """A heading that was removed has no source."""
     later: Quote
@@ -57,16 +65,22 @@ class Item(_Record):
     verdicts: dict[str, Verdict] = {}
     """By reviewer."""
 
+    @property
+    def patients(self) -> set[str]:
+        return {self.patient_id, self.earlier_patient_id} - {""}
+
 
 class Design(_Record):
     """The same design draws the same items from the same output."""
 
     queue: Queue
-    size: int
+    size: int = Field(ge=1, le=MAX_SIZE)
     """For each level of an audit; in all for the other queues."""
-    seed: int = 0
-    patient_cap: int = 10
-    wording_cap: int = 3
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    patient_cap: int = Field(default=10, ge=1)
+    wording_cap: int = Field(default=3, ge=1)
+    levels: list[str] = list(REMOVED_KINDS)
+    """Of an audit."""
 
 
 class Basis(_Record):
@@ -89,9 +103,6 @@ class Basis(_Record):
         before, after = (basis.versions | basis.settings | basis.counts for basis in (self, now))
         return {name: (before.get(name), value) for name, value in after.items() if before.get(name) != value}
 
-    def has_rules_of(self, other: "Basis") -> bool:
-        return (self.versions, self.settings) == (other.versions, other.settings)
-
 
 class Sample(_Record):
     format_version: int = FORMAT_VERSION
@@ -110,3 +121,6 @@ class Sample(_Record):
 
     def answered_by(self, reviewer: str) -> int:
         return sum(reviewer in item.verdicts for item in self.items)
+
+    def next_for(self, reviewer: str) -> Item | None:
+        return next((item for item in self.items if reviewer not in item.verdicts), None)

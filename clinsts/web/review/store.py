@@ -31,6 +31,9 @@ class Store:
     def numbers(self) -> list[int]:
         return sorted(int(match[1]) for match in map(_SAMPLE.fullmatch, self._folder.children()) if match)
 
+    def samples(self) -> list[Sample]:
+        return list(map(self.read, self.numbers()))
+
     def read(self, number: int) -> Sample:
         file = self._file(number)
         try:
@@ -45,8 +48,11 @@ class Store:
         except (ValueError, KeyError, TypeError):
             raise ClinstsError(f"{file} is damaged. Restore it from a backup, or delete it.") from None
 
-    def add(self, sample: Sample) -> int:
+    def add(self, sample: Sample, is_current: Callable[[], bool] = lambda: True) -> int:
+        """`is_current` tells whether the output is still the one drawn from, or a patient may be erased by now."""
         with self._locked():
+            if not is_current():
+                raise ClinstsError("The output changed while the sample was drawn. Draw it again.")
             sample.number = max(self.numbers(), default=0) + 1
             self._write(sample)
         return sample.number
@@ -108,17 +114,21 @@ def find_item(sample: Sample, number: int) -> Item:
 def erase_patients(folder: Location, patient_ids: Collection[str]) -> None:
     """Leaves nothing of these patients under `review/` of an output folder. After a kill, call it again."""
     erased = frozenset(patient_ids)
-    Store(folder).rewrite(lambda items: [item for item in items if item.patient_id not in erased])
+    Store(folder).rewrite(lambda items: [item for item in items if erased.isdisjoint(item.patients)])
 
 
 def merge_patients(folder: Location, renamed: Mapping[str, str]) -> None:
     """Files the items of each old id under its new one. A chain is followed to its end, so it can be called again."""
 
-    def moved(item: Item) -> Item:
-        patient_id, passed = item.patient_id, set()
+    def last_id(patient_id: str) -> str:
+        passed = set()
         while patient_id in renamed and patient_id not in passed:
             passed.add(patient_id)
             patient_id = renamed[patient_id]
-        return item.model_copy(update={"patient_id": patient_id})
+        return patient_id
+
+    def moved(item: Item) -> Item:
+        ids = {"patient_id": last_id(item.patient_id), "earlier_patient_id": last_id(item.earlier_patient_id)}
+        return item.model_copy(update=ids)
 
     Store(folder).rewrite(lambda items: list(map(moved, items)))
