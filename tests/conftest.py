@@ -49,3 +49,11 @@ def ray_cluster(isolated_settings):
     # More CPUs than the machine may have, so that Train and Tune workers fit beside Data tasks.
     with ray_session("local", cpus=4) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def worker():
+    """The service's models, with no Ray."""
+    from clinsts.service.worker import Settings, Worker
+
+    return Worker(Settings(ontology="starter", device="cpu"))

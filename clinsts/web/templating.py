@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from clinsts.web.chart import explanations
 from clinsts.web.chart.folds import lay_out
 from clinsts.web.chart.highlights import highlight
-from clinsts.web.chart.notes import REMOVED_KINDS, shorten, when
+from clinsts.web.chart.notes import REMOVED_KINDS, plain, shorten, when
 
 
 class Templates(Environment):
@@ -19,7 +19,8 @@ class Templates(Environment):
         super().__init__(
             loader=self._files, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        self.filters.update(number="{:,}".format, percent=_percent, counted=_counted, shorten=shorten, when=when)
+        self.filters.update(number="{:,}".format, percent=_percent, counted=_counted, shorten=shorten)
+        self.filters.update(plain=plain, when=when)
         self.globals.update(REMOVED_KINDS=REMOVED_KINDS, LEVELS=explanations.LEVELS, explain=explanations.explain)
         self.globals.update(highlight=highlight, lay_out=lay_out)
 

@@ -1,13 +1,7 @@
 import pytest
 
 from clinsts.service.gateway import create_app
-from clinsts.service.worker import Settings, Worker
 from tests.service.servers import Client, running
-
-
-@pytest.fixture(scope="session")
-def worker():
-    return Worker(Settings(ontology="starter", device="cpu"))
 
 
 @pytest.fixture(scope="session")

@@ -24,9 +24,9 @@ class Client(requests.Session):
 
 
 @contextmanager
-def running(app):
+def running(app, port=0):
     server = uvicorn.Server(uvicorn.Config(app, ws="none", log_config=None, access_log=False))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         thread = Thread(target=server.run, args=([listener],))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()

@@ -1,5 +1,6 @@
 """Notes laid out for a page: repeats gathered into folds, each with a way to its source and back."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -9,11 +10,12 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from clinsts.dedup.spans import CHANGED, DROPPED, LAYOUT
-from clinsts.text.blocks import LABEL, MARKER
+from clinsts.text.blocks import LABEL
 from clinsts.web.chart.highlights import Edit, edits
-from clinsts.web.chart.notes import REMOVED_KINDS, Mark, ShownNote, Source
+from clinsts.web.chart.notes import REMOVED_KINDS, Mark, ShownNote, Source, plain
 
 _MAX_TITLE = 60
+_LINE_END = re.compile(r"[ \t]*([\r\n]|$)")
 
 
 class Citation(NamedTuple):
@@ -32,6 +34,7 @@ class Piece:
     start: int
     text: str
     mark: Mark | None = None
+    own_line: bool = False  # of a dropped item, which beside another could seem to speak of that
     anchor: str | None = None
     link: str | None = None  # unset if the source is not shown
     cited_by: list[Citation] = field(default_factory=list)
@@ -109,8 +112,10 @@ def lay_out(
 def _marked_piece(mark: Mark, text: str) -> Piece:
     """Spacing at either end stays outside, so that a closed fold keeps its place and a dropped item its line."""
     marked, start = text[mark.start : mark.end], mark.start
-    while mark.kind == DROPPED and start and text[start - 1].isspace():
-        start -= 1
+    if mark.kind == DROPPED:
+        while start and text[start - 1].isspace():
+            start -= 1
+        return Piece(start, "", mark, own_line=bool(start and _LINE_END.match(text, start)))
     return Piece(start + len(marked) - len(marked.lstrip()), marked.strip(), mark)
 
 
@@ -151,8 +156,7 @@ def _passages(pieces: list[Piece]) -> list[Passage]:
 
 
 def _name(piece: Piece) -> str:
-    bullet = MARKER.match(piece.text)
-    text = piece.text[bullet.end() :] if bullet else piece.text
+    text = plain(piece.text)
     if piece.kind != LAYOUT:
         label = LABEL.match(text)
         text = label[0] if label else ""

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-# A number is one token with its sign and point, so that .5 against 5 lights up whole.
-_TOKEN = re.compile(r"(?:(?<![\w.+-])[-+]?\.?)?\d+(?:[.,]\d+)*|[^\W\d]+|\S")
+# A number, date or range is one token with its sign and point, so that .5 against 5 lights up whole.
+_TOKEN = re.compile(r"(?:(?<![\w.+-])[-+]?\.?)?\d+(?:[.,/:-]\d+)*|[^\W\d]+|\S")
 _MOST_COMPARISONS = 10**8  # of tokens; an alignment takes a bit of memory for each
 _FEW_EDITS = 2
 
@@ -55,7 +55,7 @@ def around_differences(earlier: str, later: str, limit: int) -> tuple[str, str]:
     """Both texts whole or, if one is over `limit`, each difference with the words beside it while there is room."""
     if max(len(earlier), len(later)) <= limit:
         return earlier, later
-    stretches = list(_stretches(earlier, later))
+    stretches = list(_stretches(*_without_shared_ends(earlier, later, limit)))
     share = max(limit // len(stretches), limit // 10)
     first = second = ""
     for index, (old, new, _) in enumerate(stretches):
@@ -64,6 +64,14 @@ def around_differences(earlier: str, later: str, limit: int) -> tuple[str, str]:
             return first + f" … ({left:,} more differences)", second + f" … ({left:,} more differences)"
         first, second = first + _ends(old, share), second + _ends(new, share)
     return first, second
+
+
+def _without_shared_ends(earlier: str, later: str, limit: int) -> list[str]:
+    """So that they need not be split into tokens."""
+    head = Prefix.similarity(earlier, later)
+    tail = Postfix.similarity(earlier[head:], later[head:])
+    cuts = ((text[:head], text[head : len(text) - tail], text[len(text) - tail :]) for text in (earlier, later))
+    return [_ends(start, limit) + middle + _ends(end, limit) for start, middle, end in cuts]
 
 
 def _ends(text: str, limit: int) -> str:

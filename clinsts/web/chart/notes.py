@@ -6,8 +6,9 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from clinsts.dedup.spans import CHANGED, DROPPED, KEPT, LAYOUT, Level, Span
+from clinsts.text.blocks import MARKER
 from clinsts.text.flattened import unflatten
-from clinsts.text.markup import with_plain_breaks
+from clinsts.text.markup import PlainText, with_plain_breaks
 from clinsts.text.outline import TOP
 from clinsts.text.units import split_units
 from clinsts.text.vocabulary import default_vocabulary
@@ -74,6 +75,13 @@ def show_note(
 def with_line_breaks(text: str) -> str:
     """With a newline wherever an export wrote two spaces, <br> or the like for one. No offset moves."""
     return unflatten(with_plain_breaks(text), default_vocabulary())
+
+
+def plain(text: str) -> str:
+    """A span as a sentence: on one line, with no markup and no list marker."""
+    text = " ".join(PlainText(text).text.split())
+    marker = MARKER.match(text)
+    return (text[marker.end() :] if marker else text) or text
 
 
 def headings_above(text: str, start: int, end: int) -> list[str]:

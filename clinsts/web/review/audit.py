@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from clinsts.web.chart.notes import REMOVED_KINDS
+from clinsts.web.chart.notes import REMOVED_KINDS, plain
 from clinsts.web.review.library import Library
-from clinsts.web.review.pools import Pool, all_spans, plain, to_items
+from clinsts.web.review.pools import Pool, all_spans, to_items
 from clinsts.web.review.records import Design, Item
 from clinsts.web.review.sampling import capped_sample
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from clinsts.dedup.spans import Level
-from clinsts.web.review.pools import plain
+from clinsts.web.chart.notes import plain
 from clinsts.web.review.records import Answer, Item, Queue, Sample
 
 SAME = 5

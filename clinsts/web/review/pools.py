@@ -7,8 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clinsts.text.blocks import MARKER
-from clinsts.text.markup import PlainText
 from clinsts.web.review.library import Library
 from clinsts.web.review.records import Item
 
@@ -59,10 +57,3 @@ def to_items(library: Library, rows: Sequence[Row]) -> list[Item]:
             weight=row.get("weight", 1.0),
         )
     return [items[index] for index in range(len(rows))]
-
-
-def plain(text: str) -> str:
-    """A span as a sentence: on one line, with no markup and no list marker."""
-    text = " ".join(PlainText(text).text.split())
-    marker = MARKER.match(text)
-    return (text[marker.end() :] if marker else text) or text

@@ -10,8 +10,9 @@ from rapidfuzz.fuzz import token_sort_ratio
 
 from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.spans import CHANGED, Level
+from clinsts.web.chart.notes import plain
 from clinsts.web.review.library import Library
-from clinsts.web.review.pools import Pool, Row, all_spans, plain, to_items
+from clinsts.web.review.pools import Pool, Row, all_spans, to_items
 from clinsts.web.review.records import Design, Item
 
 _PLAIN_DIFFERENCES = [fact.value for fact in (Fact.DRUG, Fact.NUMBER, Fact.NEGATION, Fact.SIDE)]

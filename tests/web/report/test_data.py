@@ -1,13 +1,11 @@
 import random
+from string import ascii_letters
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from clinsts.web.report import ReportData, render_report
-from clinsts.web.report.highlights import highlight
 from clinsts.web.report.plots import bars_by_date, bars_by_position
 from clinsts.web.report.tallies import Tally
 from tests.web.report.corpus import Corpus, random_corpus
@@ -40,7 +38,7 @@ def test_merged_buckets_equal_one_bucket(years, buckets):
 
     whole = corpus.data()
     assert len(whole.charts) == 5
-    assert len(whole.changes) == len(whole.closest_calls) == 25
+    assert len(whole.changes) == len(whole.closest_calls) == len(whole.rule_matches) == 25
     assert ReportData.merge(iter(stored)) == whole
     assert ReportData.merge([ReportData.merge(stored[:0:-1]), stored[0]]).model_dump_json() == whole.model_dump_json()
 
@@ -55,7 +53,7 @@ def test_row_order_and_chunks_do_not_matter():
     assert ReportData.from_bucket(*shuffled) == corpus.data()
 
 
-def test_closest_calls_are_the_lowest_scores_once_each_then_matches_by_rule():
+def test_closest_calls_are_the_lowest_scores_once_each():
     corpus = Corpus()
     for patient, score in [("a", 4.6), ("b", 4.2)]:
         corpus.add(patient, "2024-01-01", "Feels well. ", "No pain. ", "Takes Tylenol. ", "Walks. ")
@@ -67,21 +65,42 @@ def test_closest_calls_are_the_lowest_scores_once_each_then_matches_by_rule():
             ("semantic", "Denies pain. ", "No pain. ", score),
             ("semantic", f"{patient} is well. ", "Feels well. ", score + 0.25),
         )
-    assert [(call.earlier, call.later, call.score) for call in corpus.data().closest_calls] == [
+    assert [(call.earlier.text, call.later.text, call.score) for call in corpus.data().closest_calls] == [
         ("No pain.", "Denies pain.", 4.2),
         ("Feels well.", "b is well.", 4.45),
         ("Feels well.", "a is well.", 4.85),
-        ("Takes Tylenol.", "Takes acetaminophen.", None),
     ]
 
 
-def test_a_long_sentence_is_cut_around_its_difference():
-    earlier, later = (f"{'word ' * 1000}{dose} mg{' more' * 1000}" for dose in (10, 20))
+def test_many_rewordings_leave_room_for_the_matches_by_rule():
+    corpus = Corpus().add("a", "2024-01-01", "Well. ", "Tylenol.")
+    corpus.add("a", "2024-01-02", *(("semantic", f"{letter}. ", "Well. ") for letter in ascii_letters))
+    data = corpus.add("a", "2024-01-03", ("equivalent", "Acetaminophen.", "Tylenol.")).data()
+    assert (len(data.closest_calls), len(data.rule_matches)) == (25, 1)
+
+
+def test_a_dose_that_rose_is_not_hidden_behind_one_that_fell():
+    low, high = "Furosemide 20 mg", "Furosemide 40 mg"
+    corpus = Corpus()
+    for patient, (before, after) in enumerate([(low, high), (high, low), (low, high)]):
+        corpus.add(str(patient), "2024-01-01", before).add(str(patient), "2024-01-02", ("changed", after, before))
+    assert sorted((row.earlier.text, row.later.text) for row in corpus.data().changes) == [(low, high), (high, low)]
+
+
+def test_a_row_has_the_headings_above_it():
+    above = "Seen in clinic. " * 200 + "\n\nMEDICATIONS:\nMetoprolol tartrate:\n- "
+    corpus = Corpus().add("a", "2024-01-01", above, "25 mg bid")
+    (row,) = corpus.add("a", "2024-01-02", above, ("equivalent", "25 mg twice daily", "25 mg bid")).data().rule_matches
+    assert row.later.headings == ["MEDICATIONS", "Metoprolol tartrate"]
+
+
+def test_a_long_sentence_is_cut_around_each_difference():
+    earlier, later = (f"{'word ' * 1000}{dose} mg{' more' * 1000} {side}" for dose, side in ((10, "L"), (20, "R")))
     corpus = Corpus().add("a", "2024-01-01", earlier).add("a", "2024-01-02", ("changed", later, earlier))
     (change,) = corpus.data().changes
-    assert "word 10 mg more" in change.earlier
-    assert "word 20 mg more" in change.later
-    assert len(change.later) < 700
+    assert "word 10 mg more" in change.earlier.text and change.earlier.text.endswith("more L")
+    assert "word 20 mg more" in change.later.text and change.later.text.endswith("more R")
+    assert len(change.later.text) < 700
 
 
 @pytest.mark.parametrize(
@@ -124,7 +143,7 @@ def test_a_line_that_changes_in_every_note_does_not_crowd_out_a_rare_change():
     for day in range(1, 3000):
         corpus.add("a", "2024-01-02", ("changed", f"Day {day}", "Day 0"))
     corpus.add("a", "2024-01-03", ("changed", "Right leg", "Left leg"))
-    assert sorted(change.earlier for change in corpus.data().changes) == ["Day 0", "Left leg"]
+    assert sorted(change.earlier.text for change in corpus.data().changes) == ["Day 0"] * 24 + ["Left leg"]
 
 
 def test_size_is_bounded_whatever_the_corpus():
@@ -150,20 +169,3 @@ def test_size_is_bounded_whatever_the_corpus():
 def test_a_chart_with_only_templates_is_no_sample():
     corpus = Corpus().add("p", "2024-03-01", ("template", "Risks were discussed.", None))
     assert corpus.data().charts == []
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later", "differences"),
-    [
-        ("Warfarin 2.5 mg daily.", "warfarin  25mg\ndaily.", [["2.5"], ["25"]]),
-        ("Edema of the leg.", "No edema of the left lower leg.", [[], ["No", "left lower"]]),
-        ("Call if BP > 160", "Call if BP < 160", [[">"], ["<"]]),
-    ],
-)
-def test_highlights_only_what_differs(earlier, later, differences):
-    assert [[run.text for run in runs if run.differs] for runs in highlight(earlier, later)] == differences
-
-
-@given(st.text(), st.text())
-def test_highlighting_keeps_the_text(earlier, later):
-    assert ["".join(run.text for run in runs) for runs in highlight(earlier, later)] == [earlier, later]

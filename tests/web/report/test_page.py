@@ -1,33 +1,15 @@
-"""The report in a real browser."""
-
-import shutil
+"""The report in real browsers."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from clinsts.web.report import ReportData, render_report
 from tests.web.report.corpus import Corpus, random_corpus
 
-# Without these, Chromium contacts its maker's hosts as it starts.
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
 
 @pytest.fixture(scope="module")
-def page():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield browser.new_context(offline=True, viewport={"width": 400, "height": 700}).new_page()
-        browser.close()
+def page(chromium):
+    return chromium.new_context(offline=True, viewport={"width": 400, "height": 700}).new_page()
 
 
 @pytest.fixture
@@ -56,22 +38,52 @@ def knee_chart():
     return corpus.add("007", "2024-03-05", "Better.\n", ("exact", "Naproxen 500 mg daily.", "Naproxen 500 mg daily."))
 
 
-def test_a_fold_opens_from_the_keyboard_and_links_to_its_source(page, show):
-    show(knee_chart().data())
-    note = page.locator(".note").nth(1)
-    assert note.inner_text() == "2 repeats\nNaproxen 500 mg daily.note 1"
+def test_it_works_by_keyboard_on_a_phone_and_in_print(browser, tmp_path):
+    corpus = knee_chart().add("b", "2024-01-01", "Keeps bees. ", "Hydrochlorothiazide 25 mg, no cough")
+    corpus.add(
+        "b", "2024-01-02", ("changed", "Hydrochlorothiazide 25 mg, cough", "Hydrochlorothiazide 25 mg, no cough")
+    )
+    (path := tmp_path / "report.html").write_text(render_report(corpus.data(), {}), encoding="utf-8")
+    browser.open(path.as_uri())
+    assert browser.fits()
+    assert len(browser.texts(".notes")) == 1
+    assert "Keeps bees" in (printed := browser.printed()) and "Better." in printed
 
-    note.locator("summary").press("Enter")
-    expect(note.get_by_text("Nonsmoker.")).to_be_visible()
-    note.get_by_title("Semantic repeat of a sentence in note 1").click()
-    expect(page.locator(":target")).to_have_text("Does not smoke.")
-    expect(page.locator(":target")).to_be_in_viewport()
+    browser.focus(".chart:not([open]) summary")
+    browser.press("Enter")
+    assert browser.texts(".folded") == []
+    browser.focus(".fold summary")
+    browser.press("Enter", "Tab", "Tab", "Enter")
+    assert browser.text(".cited:has(> :target)") == "Does not smoke.\nback to note 2"
+    browser.press("Enter")
+    assert browser.text("span:has(+ :target)") == "Nonsmoker."
+    assert browser.in_view(":target")
 
-    last = page.locator(".note").nth(2)
-    expect(last.get_by_text("Naproxen")).to_be_hidden()
-    page.get_by_label("Open all folds").check()
-    last.get_by_role("link", name="note 2").click()
-    expect(page.locator(":target")).to_have_text("Naproxen 500 mg daily.")
+    assert len(browser.texts(".folded")) == 1
+    browser.focus("#unfold")
+    browser.press(" ")
+    assert len(browser.texts(".folded")) == 2
+
+    assert sorted(browser.texts(".note del")) == ["250", "no"]
+    assert len(browser.texts("#changes .changed .lacking")) == 1
+    assert browser.value("[...document.querySelectorAll('#changes .quote')].every(quote => quote.clientWidth > 300)")
+    browser.click("#changes li:has(.lacking) a")
+    assert browser.text(":target .quote") == "Keeps bees. Hydrochlorothiazide 25 mg, no cough"
+
+
+@pytest.mark.parametrize(
+    ("zone", "shown"), [(None, "2024-03-02 03:30 UTC"), ("America/Chicago", "2024-03-01 21:30 CST")]
+)
+def test_a_time_names_its_zone(zone, shown):
+    corpus = Corpus().add("a", "2024-03-01", "Same.").add("a", "2024-03-02T03:30", ("exact", "Same.", "Same."))
+    assert shown in render_report(corpus.data(), {"settings": {"reading": {"time_zone": zone}}})
+
+
+def test_the_headline_counts_charts_past_the_limit_and_a_level_that_did_not_run_says_so(page, show):
+    corpus = Corpus().add("a", "2024-03-01", "Same.").add("a", "2024-03-02", ("exact", "Same.", "Same."))
+    show(corpus.data(), settings={"level": "equivalent"}, counts={"notes": 9, "patients": 2, "characters": 100})
+    expect(page.locator("#removed .card").first).to_contain_text("5.0% of the text was removed 9 notes of 2 patients")
+    expect(page.locator(".levels td:last-child")).to_have_text(["5.0%", "0.0%", "not run", "0.0%", "kept"])
 
 
 def test_shows_shares_differences_and_the_run(page, show):
@@ -82,15 +94,15 @@ def test_shows_shares_differences_and_the_run(page, show):
         templates=[{"text": "Reviewed and signed.", "patients": 5000}],
     )
     expect(page.locator(".headline")).to_have_text("35.8% of the text was removed")  # 44 of 123 characters
-    expect(page.locator(".note mark")).to_have_text(["500"])
+    expect(page.locator(".note :is(del, ins)")).to_have_text(["250", "500"])
     expect(page.locator("#changes mark")).to_have_text(["250", "500"])
-    expect(page.locator("#review td")).to_contain_text(["score 4.25", "Does not smoke.", "Nonsmoker."])
+    expect(page.locator("#review :is(.about, .text)")).to_contain_text(["score 4.25", "Does not smoke.", "Nonsmoker."])
     expect(page.locator("#templates td")).to_have_text(["Reviewed and signed.", "5,000"])
     expect(page.locator(".notice")).to_contain_text(["not the medical record", "1,200 bad rows", "1 note passed"])
     expect(page.locator("#run dt, #run dd")).to_contain_text(["level", "semantic", "word lists", "not set"])
 
     last_day = page.locator(".plot").first.locator("g").last
-    heights = [last_day.locator(kind).bounding_box()["height"] for kind in (".exact", ".kept")]
+    heights = [last_day.locator(kind).bounding_box()["height"] for kind in (".exact", ".whole")]
     assert heights[0] / heights[1] == pytest.approx(22 / 30, abs=0.01)
 
 
@@ -102,7 +114,8 @@ def test_markup_in_the_input_stays_text(page, show):
     show(corpus.data(), settings={"level": name, name: text}, templates=[{"text": text, "patients": 5}])
 
     assert page.locator("body :is(script, img, style)").count() == 0
-    for place in (".note", ".fold span", "#changes .quote", "#review .quote", "#templates .quote"):
+    page.eval_on_selector_all(".aside", "added => added.forEach(element => element.remove())")
+    for place in (".note", ".folded span", "#changes .text", "#review .text", "#templates .quote"):
         assert page.locator(place).first.text_content() == text
     assert page.locator("#run dd").last.text_content() == text
     assert page.locator(".chart bdi").first.text_content() == name
@@ -120,8 +133,8 @@ def test_samples_keep_their_text_and_every_link_lands_and_a_phone_fits_the_page(
     links = page.eval_on_selector_all("a", "links => links.map(link => !!document.querySelector(link.hash))")
     assert len(links) > 20
     assert all(links)
-    assert page.get_by_title("a part of note 1 that is not shown").count() == 1
-    page.eval_on_selector_all(".note summary, .source", "added => added.forEach(element => element.remove())")
+    assert page.get_by_title("That part of note 1 is not shown").count() == 1
+    page.eval_on_selector_all(".aside", "added => added.forEach(element => element.remove())")
     assert page.locator(".note").all_text_contents() == [note.text for chart in data.charts for note in chart.notes]
 
 
