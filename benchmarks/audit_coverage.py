@@ -69,7 +69,7 @@ def audit_of(removals: int, weights: Mapping[int, float], is_error: Callable[[in
     return Sample(drawn=NOW, design=DESIGN, basis=basis, removals={"exact": removals}, items=items)
 
 
-def simulate(case: Case, runs: int, population: int = 5000) -> Outcome:
+def simulate(case: Case, runs: int, population: int = 2000) -> Outcome:
     random = np.random.default_rng(0)
     patients = np.where(random.random(population) < case.patient_share, 0, random.geometric(0.01, population))
     wordings = np.where(random.random(population) < case.wording_share, 0, random.geometric(0.001, population))
@@ -96,5 +96,5 @@ def simulate(case: Case, runs: int, population: int = 5000) -> Outcome:
 if __name__ == "__main__":
     print("| Case | True rate | Mean estimate | Covered | Interval too low | Covered without weights |")
     for name, case in CASES.items():
-        outcome = simulate(case, int(sys.argv[1]) if sys.argv[1:] else 2000)
+        outcome = simulate(case, int(sys.argv[1]) if sys.argv[1:] else 1000)
         print(f"| {name} | {' | '.join(f'{value:.1%}' for value in outcome)} |", flush=True)

@@ -100,7 +100,7 @@ class Chromium(Browser):
 
     def press(self, *keys):
         for key in keys:
-            self.page.keyboard.press(key)
+            (self.page.keyboard.type if len(key) == 1 else self.page.keyboard.press)(key)
 
     def pdf(self):
         return self.page.pdf()

@@ -145,14 +145,19 @@ def _outer_edges(sources: Iterable[Source]) -> list[int]:
 
 
 def _passages(pieces: list[Piece]) -> list[Passage]:
-    removed = [False, *(piece.kind in REMOVED_KINDS for piece in pieces), False]
-    # Spacing between two repeats joins their fold.
+    kinds = ["", *(piece.kind for piece in pieces), ""]
     folded = [
-        removed[index + 1] or (piece.text.isspace() and removed[index] and removed[index + 2])
+        piece.kind in REMOVED_KINDS or _joins(kinds[index], piece.text, kinds[index + 2])
         for index, piece in enumerate(pieces)
     ]
     groups = groupby(zip(folded, pieces, strict=True), key=lambda pair: pair[0])
     return [Passage(is_folded, [piece for _, piece in group]) for is_folded, group in groups]
+
+
+def _joins(before: str, text: str, after: str) -> bool:
+    """Spacing between two repeats joins their fold, unless it is the blank line before a section."""
+    opens_section = after == LAYOUT and text.count("\n") > 1
+    return text.isspace() and before in REMOVED_KINDS and after in REMOVED_KINDS and not opens_section
 
 
 def _name(piece: Piece) -> str:

@@ -59,6 +59,11 @@ def test_the_view_keeps_all_text_and_every_link_leads_there_and_back(view, notes
     assert [note.text_content() for note in page.find_class("note")] == notes
 
 
+def test_each_section_has_a_fold_of_its_own(view):
+    note = f"{LINES[2]}\n\n{LINES[0]}"
+    assert texts(view(note, note), "//summary") == ["SOCIAL HISTORY · 2 repeats", "MEDICATIONS · 3 repeats"]
+
+
 def test_every_reason_has_its_words():
     assert set(REASONS) == {*Reason, *Fact} - {Reason.SHARED_TEMPLATE}
 

@@ -32,7 +32,7 @@ def note(patient, day):
 
 def write_output(folder, patients=("long", ODD_ID, "p1", "p2", "p3"), **settings):
     rows = [note(patient, day) for patient in patients for day in range(LONG_CHART if patient == "long" else 3)]
-    settings = {"level": "equivalent", "options": NoteOptions(time_zone="America/Chicago")} | settings
+    settings = {"level": "equivalent", "note_options": NoteOptions(time_zone="America/Chicago")} | settings
     deduplicate(pa.Table.from_pylist(rows), folder, **settings)
 
 

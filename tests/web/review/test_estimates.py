@@ -41,7 +41,7 @@ def test_the_caps_hold_and_every_member_s_expected_weight_is_one():
 
 
 def test_the_interval_covers_errors_that_lie_in_a_capped_patient_where_counting_alone_fails():
-    outcome = simulate(CASES["errors in one large chart"], runs=60, population=2000)
+    outcome = simulate(CASES["errors in one large chart"], runs=60)
     assert outcome.coverage >= 0.95 and outcome.mean == pytest.approx(outcome.truth, rel=0.15)
     assert outcome.unweighted_coverage < 0.5
 

@@ -30,7 +30,9 @@ def test_an_audit_is_seeded_stratified_and_capped_and_its_weights_add_up(app, ou
         app.draw(size=6, seed=seed, patient_cap=2, wording_cap=4)
     first, same, other = (stored(out, number) for number in (1, 2, 3))
     assert first.items == same.items != other.items
-    assert first.removals == {"exact": 104, "equivalent": 52, "layout": 104}
+    spans = pq.read_table(out / "spans").to_pylist()
+    assert first.removals == Counter(span["kind"] for span in spans if span["removed"])
+    assert len(first.removals) == 3
     for kind, removals in first.removals.items():
         items = [item for item in first.items if item.kind == kind]
         assert sum(item.weight for item in items) == pytest.approx(removals)
