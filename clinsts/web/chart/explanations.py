@@ -1,6 +1,5 @@
 """Each decision in a clinician's words."""
 
-from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.reasons import Reason
 from clinsts.dedup.spans import CHANGED, DROPPED, KEPT, LAYOUT, Level
 
@@ -39,15 +38,18 @@ REASONS: dict[str, str] = {
     Reason.MARKUP: "folding it would break the note's formatting",
     Reason.IN_ERROR: "this note was entered in error, withdrawn or a draft",
     Reason.NO_LONGER_LISTED: "the last such note had it here, and this one does not",
-    Fact.DRUG: "a drug differs",
-    Fact.NUMBER: "a number differs",
-    Fact.NEGATION: "a negation differs",
-    Fact.DIRECTIONS: "a unit, route or frequency differs",
-    Fact.SIDE: "the side differs",
-    Fact.PERSON: "the person differs",
-    Fact.TENSE: "the tense differs",
-    Fact.TERM: "a term differs",
-    Fact.ORDER: "the order of the facts differs",
+    # The facts that may differ.
+    "drug": "a drug differs",
+    "number": "a number differs",
+    "unit": "a unit differs",
+    "negation": "a negation differs",
+    "directions": "a unit, route or frequency differs",
+    "side": "the side differs",
+    "person": "the person differs",
+    "tense": "the tense differs",
+    "term": "a term differs",
+    "order": "the order of the facts differs",
+    "meaning": "the models would not confirm that the meaning is the same",
 }
 
 

@@ -26,6 +26,7 @@ class NoteLabel(NamedTuple):
     time: str = ""
     """In UTC, as ISO 8601."""
     note_type: str = ""
+    in_force: bool = True
 
 
 class Source(NamedTuple):

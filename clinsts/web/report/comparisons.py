@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,31 +11,12 @@ import pyarrow.compute as pc
 
 from clinsts.dedup.spans import Level, Span, read_spans
 from clinsts.web.chart.highlights import around_differences
-from clinsts.web.chart.notes import MAX_ID, NoteLabel, headings_above, shorten
 from clinsts.web.report.bucket import Bucket, Integers, digest
+from clinsts.web.report.excerpts import MAX_ID, MAX_SENTENCE, Excerpt, excerpt, shorten
 
 MAX_COMPARISONS = 25
-MAX_SENTENCE = 600
-_CONTEXT = 250
-_HEADING_WITHIN = 1500
 _NUMBERS = re.compile(r"[0-9]+")
 _BATCH = 10 * MAX_COMPARISONS
-
-
-class Excerpt(NamedTuple):
-    note: NoteLabel
-    before: str
-    text: str
-    after: str
-
-    @property
-    def headings(self) -> list[str]:
-        """Found only for the rows that reach the page, since it means splitting the text."""
-        return headings_above(self.before + self.text + self.after, len(self.before), len(self.before + self.text))
-
-    @property
-    def lead(self) -> str:
-        return _last(self.before, _CONTEXT)
 
 
 class Comparison(NamedTuple):
@@ -77,8 +59,10 @@ def sample_comparisons(bucket: Bucket, kind: str) -> list[Comparison]:
 
 
 def first_comparisons(comparisons: Iterable[Comparison]) -> list[Comparison]:
-    ranked = sorted(comparisons, key=lambda comparison: comparison.rank)
-    return [ranked[index] for index in _in_turns(ranked)]
+    """Of each kind."""
+    ranked = sorted(comparisons, key=lambda comparison: (comparison.kind, comparison.rank))
+    kinds = [list(rows) for _, rows in groupby(ranked, lambda comparison: comparison.kind)]
+    return [rows[index] for rows in kinds for index in _in_turns(rows)]
 
 
 def _in_turns(ranked: Sequence[Comparison | _Candidate]) -> list[int]:
@@ -107,22 +91,9 @@ def _candidates(bucket: Bucket, rows: Integers, ranks: Iterator[tuple[float, int
 
 def _comparison(bucket: Bucket, candidate: _Candidate) -> Comparison:
     rank, pair, shape, span, earlier_row, later_row = candidate
-    earlier = _excerpt(bucket, earlier_row, span.source_start or 0, span.source_end or 0, _CONTEXT)
-    later = _excerpt(bucket, later_row, span.start, span.end, _HEADING_WITHIN)
+    earlier = excerpt(bucket, earlier_row, span.source_start or 0, span.source_end or 0, with_headings=False)
+    later = excerpt(bucket, later_row, span.start, span.end, with_headings=True)
     old, new = around_differences(earlier.text, later.text, MAX_SENTENCE)
     patient_id = shorten(bucket.note_value("patient_id", later_row), MAX_ID)
     excerpts = earlier._replace(text=old), later._replace(text=new)
     return Comparison(rank, pair, shape, span.kind, span.reason, span.score, patient_id, *excerpts)
-
-
-def _excerpt(bucket: Bucket, row: int, start: int, end: int, reach: int) -> Excerpt:
-    text = bucket.text(row)
-    start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
-    after = text[end : end + _CONTEXT]
-    if len(text) > end + _CONTEXT:
-        after = f"{after.rpartition(' ')[0]} …"
-    return Excerpt(bucket.label(row), _last(text[:start], reach), text[start:end], after)
-
-
-def _last(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"… {text[-limit:].partition(' ')[2]}"

@@ -22,7 +22,7 @@ class ReportData(BaseModel, frozen=True):
     charts: list[SampleChart] = []
     changes: list[Comparison] = []
     closest_calls: list[Comparison] = []
-    rule_matches: list[Comparison] = []
+    """Matches by rule, then rewordings."""
 
     @classmethod
     def from_bucket(cls, notes: pa.Table, spans: pa.Table) -> Self:
@@ -36,8 +36,7 @@ class ReportData(BaseModel, frozen=True):
             by_position=by_position,
             charts=sample_charts(bucket),
             changes=sample_comparisons(bucket, CHANGED),
-            closest_calls=sample_comparisons(bucket, Level.semantic),
-            rule_matches=sample_comparisons(bucket, Level.equivalent),
+            closest_calls=sample_comparisons(bucket, Level.equivalent) + sample_comparisons(bucket, Level.semantic),
         )
 
     @classmethod
@@ -54,7 +53,6 @@ class ReportData(BaseModel, frozen=True):
             charts=first_charts(self.charts + other.charts),
             changes=first_comparisons(self.changes + other.changes),
             closest_calls=first_comparisons(self.closest_calls + other.closest_calls),
-            rule_matches=first_comparisons(self.rule_matches + other.rule_matches),
         )
 
     @property

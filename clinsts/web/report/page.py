@@ -7,8 +7,8 @@ from typing import Any
 from clinsts.dedup.spans import Level
 from clinsts.web.chart.notes import MAX_ID, shorten
 from clinsts.web.report import plots
-from clinsts.web.report.comparisons import MAX_SENTENCE
 from clinsts.web.report.data import ReportData
+from clinsts.web.report.excerpts import MAX_SENTENCE
 from clinsts.web.templating import Templates, source_hash
 
 MAX_TEMPLATES = 25

@@ -12,6 +12,8 @@ from clinsts.storage.deduplicated import Rows
 from clinsts.web.chart.notes import MAX_ID, NoteLabel, ShownNote, shorten, show_note, with_line_breaks
 from clinsts.web.review.records import Quote
 
+_NOT_IN_FORCE = "not_in_force"
+
 
 class Chart:
     """Positions count from 1."""
@@ -43,6 +45,7 @@ class Chart:
             self._ids[position - 1],
             str(np.datetime_as_string(self._times[position - 1], unit="m")),
             "" if note_type is None else shorten(str(note_type).strip(), MAX_ID),
+            not (_NOT_IN_FORCE in self._notes.column_names and self._notes[_NOT_IN_FORCE][position - 1].as_py()),
         )
 
     def text(self, position: int) -> str:

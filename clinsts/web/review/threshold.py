@@ -8,15 +8,14 @@ from random import Random
 import pyarrow.compute as pc
 from rapidfuzz.fuzz import token_sort_ratio
 
-from clinsts.dedup.meaning.veto import Fact
 from clinsts.dedup.spans import CHANGED, Level
 from clinsts.web.chart.notes import plain
 from clinsts.web.review.library import Library
 from clinsts.web.review.pools import Pool, Row, all_spans, to_items
 from clinsts.web.review.records import Design, Item
 
-_PLAIN_DIFFERENCES = [fact.value for fact in (Fact.DRUG, Fact.NUMBER, Fact.NEGATION, Fact.SIDE)]
-"""Nobody needs to be asked about these."""
+_PLAIN_DIFFERENCES = ["drug", "number", "unit", "negation", "side"]
+"""Reasons of a changed span that nobody needs to be asked about."""
 _POOL = 20_000
 _COMPARED = 3  # near copies for each that is wanted
 

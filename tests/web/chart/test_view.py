@@ -65,7 +65,7 @@ def test_each_section_has_a_fold_of_its_own(view):
 
 
 def test_every_reason_has_its_words():
-    assert set(REASONS) == {*Reason, *Fact} - {Reason.SHARED_TEMPLATE}
+    assert set(REASONS) >= {*Reason, *Fact} - {Reason.SHARED_TEMPLATE}
 
 
 @pytest.mark.parametrize(

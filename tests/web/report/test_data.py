@@ -38,7 +38,7 @@ def test_merged_buckets_equal_one_bucket(years, buckets):
 
     whole = corpus.data()
     assert len(whole.charts) == 5
-    assert len(whole.changes) == len(whole.closest_calls) == len(whole.rule_matches) == 25
+    assert (len(whole.changes), len(whole.closest_calls)) == (25, 50)
     assert ReportData.merge(iter(stored)) == whole
     assert ReportData.merge([ReportData.merge(stored[:0:-1]), stored[0]]).model_dump_json() == whole.model_dump_json()
 
@@ -53,7 +53,7 @@ def test_row_order_and_chunks_do_not_matter():
     assert ReportData.from_bucket(*shuffled) == corpus.data()
 
 
-def test_closest_calls_are_the_lowest_scores_once_each():
+def test_closest_calls_are_matches_by_rule_then_the_lowest_scores_once_each():
     corpus = Corpus()
     for patient, score in [("a", 4.6), ("b", 4.2)]:
         corpus.add(patient, "2024-01-01", "Feels well. ", "No pain. ", "Takes Tylenol. ", "Walks. ")
@@ -66,6 +66,7 @@ def test_closest_calls_are_the_lowest_scores_once_each():
             ("semantic", f"{patient} is well. ", "Feels well. ", score + 0.25),
         )
     assert [(call.earlier.text, call.later.text, call.score) for call in corpus.data().closest_calls] == [
+        ("Takes Tylenol.", "Takes acetaminophen.", None),
         ("No pain.", "Denies pain.", 4.2),
         ("Feels well.", "b is well.", 4.45),
         ("Feels well.", "a is well.", 4.85),
@@ -76,7 +77,7 @@ def test_many_rewordings_leave_room_for_the_matches_by_rule():
     corpus = Corpus().add("a", "2024-01-01", "Well. ", "Tylenol.")
     corpus.add("a", "2024-01-02", *(("semantic", f"{letter}. ", "Well. ") for letter in ascii_letters))
     data = corpus.add("a", "2024-01-03", ("equivalent", "Acetaminophen.", "Tylenol.")).data()
-    assert (len(data.closest_calls), len(data.rule_matches)) == (25, 1)
+    assert [row.kind for row in data.closest_calls] == ["equivalent"] + ["semantic"] * 25
 
 
 def test_a_dose_that_rose_is_not_hidden_behind_one_that_fell():
@@ -90,7 +91,7 @@ def test_a_dose_that_rose_is_not_hidden_behind_one_that_fell():
 def test_a_row_has_the_headings_above_it():
     above = "Seen in clinic. " * 200 + "\n\nMEDICATIONS:\nMetoprolol tartrate:\n- "
     corpus = Corpus().add("a", "2024-01-01", above, "25 mg bid")
-    (row,) = corpus.add("a", "2024-01-02", above, ("equivalent", "25 mg twice daily", "25 mg bid")).data().rule_matches
+    (row,) = corpus.add("a", "2024-01-02", above, ("equivalent", "25 mg twice daily", "25 mg bid")).data().closest_calls
     assert row.later.headings == ["MEDICATIONS", "Metoprolol tartrate"]
 
 

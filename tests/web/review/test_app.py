@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
+from clinsts.storage.deduplicated import Deduplicated, Rows
 from clinsts.web.review import chart_routes
+from clinsts.web.review.charts import Chart
 from clinsts.web.review.library import Library
 from tests.service.servers import Client
 from tests.web.review.outputs import LONG_CHART, ODD_ID, TOKEN, Reviewer, reviewing, write_output
@@ -95,6 +97,13 @@ def test_a_long_chart_comes_in_pages_or_whole_with_its_own_dates(app):
     words = app.words("/chart", patient="p1")
     assert "Note 2 2024-03-02 21:30 CST Progress" in words
     assert "no longer listed: warfarin 5 mg daily" in words
+
+
+def test_a_note_that_is_not_in_force_is_labelled(out):
+    notes, spans = Deduplicated.open(out).read_patient("p1")
+    notes = notes.select(["note_id", "note_time", "text"]).append_column("not_in_force", [[False, True, False]])
+    chart = Chart("p1", Rows(notes, spans), None)
+    assert [chart.label(position).in_force for position in (1, 2, 3)] == [True, False, True]
 
 
 def test_the_pages_follow_the_output_when_it_is_replaced(app, out):
