@@ -16,6 +16,7 @@ from clinsts.web.review.site import Site
 from clinsts.web.review.store import NotFound
 from clinsts.web.review.threshold import draw_threshold
 
+_SIZE = 100
 _NOTHING = {
     Queue.audit: "This output has no removal at the levels that you chose.",
     Queue.threshold: "This output has no rewording and no near copy in doubt.",
@@ -29,7 +30,9 @@ def queue_routes(site: Site, pairs: list[Pair] | None) -> APIRouter:
     def overview(template: str, request: Request, samples: list[Sample], **values: object) -> Response:
         library, seed = site.library(), max((sample.number for sample in samples), default=0) + 1
         values |= {"summary": library.output.summary, "basis": library.basis, "MAX_SIZE": MAX_SIZE}
-        design = Design(queue=Queue.audit, size=100, seed=seed)
+        design = Design(queue=Queue.audit, size=_SIZE, seed=seed)
+        # With few patients, the usual cap would leave a sample short.
+        design.patient_cap = max(design.patient_cap, 2 * _SIZE // max(library.basis.counts["patients"], 1))
         reviewer = site.reviewer_of(request)
         return site.page(template, 200, samples=samples[::-1], reviewer=reviewer, design=design, **values)
 
