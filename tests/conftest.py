@@ -52,3 +52,11 @@ def ray_cluster(isolated_settings):
     # It also counts a GPU that does not exist, as Ray counts one that torch cannot use.
     with ray_session("local", cpus=4, gpus=[UNUSABLE_GPU]) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def worker():
+    """The service's models, with no Ray."""
+    from clinsts.service.worker import Settings, Worker
+
+    return Worker(Settings(ontology="starter", device="cpu"))

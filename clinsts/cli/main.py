@@ -16,6 +16,7 @@ from clinsts.cli import (
     extract,
     mine,
     ontology,
+    review,
     score,
     serve,
     train,
@@ -28,6 +29,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(dedup.dedup)
 app.command()(update.update)
 app.command()(chart.chart)
+app.command()(review.review)
 app.command()(dedup.restore)
 app.command()(export.export)
 app.add_typer(ontology.app, name="ontology")

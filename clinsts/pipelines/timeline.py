@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from clinsts.dedup.spans import Span, read_spans, restore_text, spans_by_note
-from clinsts.formats.columns import error_marks
-from clinsts.formats.parts import marked_in_error
+from clinsts.formats.standing import not_in_force
 from clinsts.medications.extraction import Extractor, Medication
 from clinsts.medications.layout import Layout
 from clinsts.medications.lexicon import Lexicon
@@ -87,9 +86,7 @@ def read_timeline(
     extractor = Extractor(Lexicon(open_ontology(), os.environ.get("CLINSTS_WORD_LISTS")))
     spans, ids = spans_by_note(read_spans(rows.spans)), rows.notes["note_id"].to_pylist()
     texts = {key: restore_text(text, spans[key]) for key, text in zip(ids, rows.notes["text"].to_pylist(), strict=True)}
-    in_error = dict(
-        zip(ids, marked_in_error(rows.notes, error_marks(rows.notes.schema.names)).to_pylist(), strict=True)
-    )
+    in_error = dict(zip(ids, not_in_force(rows.notes).to_pylist(), strict=True))
 
     drugs: defaultdict[_Drug, list[Entry]] = defaultdict(list)
     latest: dict[_Drug, dict[Entry, Entry]] = {}

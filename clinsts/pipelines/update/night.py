@@ -186,7 +186,8 @@ class Night:
     def _engage(self, output: Output, size_bytes: int) -> None:
         """Moves to Ray once the work proves large, which a few notes of long charts can make it."""
         if not self._run.workers.on_ray:
-            workers = self._compute.open(output, large=size_bytes >= LARGE_BYTES, device=self._setup.device)
+            device = self._setup.device if self._setup else None
+            workers = self._compute.open(output, large=size_bytes >= LARGE_BYTES, device=device)
             self._run.workers = self._stack.enter_context(workers)
 
 
