@@ -28,7 +28,7 @@ def as_table(own: pa.Schema) -> tuple[pa.Schema, NoteColumns]:
     """Like a table with no rows, for `common_schema` and `own_columns`."""
     positions = {field.metadata[_KEY].decode(): position for position, field in enumerate(own)}
     note_id, patient_id, time, text = (positions.pop(role) for role in _ROLES)
-    return own, NoteColumns(note_id, patient_id, (time,), text, {}, positions)
+    return own, NoteColumns(note_id, patient_id, (time,), text, positions)
 
 
 def read_schema(own: pa.Schema) -> pa.Schema:
