@@ -16,10 +16,6 @@ _Protect = Annotated[
 _Templates = Annotated[
     bool, typer.Option("--templates", help="Also mark text that five or more patients share. It removes nothing.")
 ]
-_ModelWorkers = Annotated[
-    int | None,
-    typer.Option("--model-workers", help="Ray actors that hold the models. Default: one a GPU, else one a CPU."),
-]
 
 
 @with_note_options
@@ -34,7 +30,7 @@ def dedup(
     model: options.Model = None,
     models_dir: options.ModelsDir = None,
     device: options.Device = None,
-    model_workers: _ModelWorkers = None,
+    model_workers: options.ModelWorkers = None,
     address: options.Address = None,
     overwrite: options.Overwrite = False,
     *,
@@ -70,9 +66,13 @@ def restore(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The output folder of clinsts dedup.")],
     out: Annotated[str, typer.Option("--out", help="The Parquet file to write: a path or a URI.")],
     overwrite: options.Overwrite = False,
+    input_columns: Annotated[
+        bool, typer.Option("--input-columns", help="Give the columns the names, order and types of the input.")
+    ] = False,
 ) -> None:
     """Give back the original notes, character for character."""
     from clinsts.pipelines.dedup.restore import restore as restore_notes
     from clinsts.storage.location import public_name
 
-    typer.echo(f"Restored {restore_notes(folder, out, overwrite=overwrite):,} note(s) to {public_name(out)}.")
+    count = restore_notes(folder, out, overwrite=overwrite, input_columns=input_columns)
+    typer.echo(f"Restored {count:,} note(s) to {public_name(out)}.")

@@ -6,14 +6,32 @@ from typing import Annotated
 
 import typer
 
-from clinsts.cli import ablate, augment, chart, dedup, extract, mine, ontology, score, serve, train
+from clinsts.cli import (
+    ablate,
+    augment,
+    chart,
+    dedup,
+    doctor,
+    export,
+    extract,
+    mine,
+    ontology,
+    review,
+    score,
+    serve,
+    train,
+    update,
+)
 from clinsts.errors import ClinstsError
 
 # A rich traceback would print local variables, and those hold note text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(dedup.dedup)
+app.command()(update.update)
 app.command()(chart.chart)
+app.command()(review.review)
 app.command()(dedup.restore)
+app.command()(export.export)
 app.add_typer(ontology.app, name="ontology")
 app.command()(extract.extract)
 app.command()(mine.mine)
@@ -24,6 +42,7 @@ app.command()(score.score)
 app.command()(score.evaluate)
 app.command()(score.download_models)
 app.command()(serve.serve)
+app.command()(doctor.doctor)
 
 
 def _print_version(asked: bool) -> None:

@@ -23,12 +23,16 @@ Address = Annotated[
 ]
 Device = Annotated[
     str | None,
-    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu or cuda. Default: GPUs where there are any."),
+    typer.Option("--device", envvar="CLINSTS_DEVICE", help="cpu, cuda or cuda:N. Default: GPUs where they work."),
 ]
 Model = Annotated[Path | None, typer.Option("--model", help="A trained scorer or verifier. Default: those that ship.")]
 ModelsDir = Annotated[
     Path | None,
     typer.Option("--models-dir", envvar="CLINSTS_MODELS_DIR", help="Load pretrained models from here, not the hub."),
+]
+ModelWorkers = Annotated[
+    int | None,
+    typer.Option("--model-workers", help="Ray actors that hold the models. Default: one a GPU, else one a CPU."),
 ]
 Out = Annotated[str, typer.Option("--out", help="The output folder: a path, or a URI that pyarrow opens.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]

@@ -19,6 +19,7 @@ _EXTENSIBLE = {
     "sections.txt": "clinsts.text",
     "structure.txt": "clinsts.text",
     "directions.txt": "clinsts.medications",
+    "status.txt": "clinsts.medications",
     "everyday.txt": "clinsts.meaning",
     "protected.txt": "clinsts.dedup",
     "subjects.txt": "clinsts.dedup",

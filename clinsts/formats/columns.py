@@ -1,9 +1,10 @@
 """Which columns of a table are a note's id, patient, time and text, and one schema for tables that differ."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,23 +13,24 @@ from clinsts.errors import ClinstsError
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.tables import RawTable, describe_columns, is_nested, name_key, plain_type
 from clinsts.formats.times import TIME_TYPE
+from clinsts.storage import parts
+
+log = logging.getLogger(__name__)
 
 FILE = "_clinsts_file"
 ROW = "_clinsts_row"
 IN_ERROR = "_clinsts_in_error"
-ORIGINAL = "_clinsts_original"
+ORIGINAL = parts.ORIGINAL
 """The cell that the text was converted from, or null."""
-
-MARKED_TEXT, CHART_POSITION = "marked_text", "chart_position"
-"""The columns that deduplication adds, whose names no carried column may have."""
 
 _NOTE_FIELDS = [("note_id", pa.string()), ("patient_id", pa.string()), ("note_time", TIME_TYPE), ("text", pa.string())]
 _BOOKKEEPING_FIELDS = [(FILE, pa.string()), (ROW, pa.int64()), (IN_ERROR, pa.bool_())]
 _TIMES = (
     *("note_time", "charttime", "note_datetime", "chartdate", "note_date"),
-    *("date_of_servic_dttm", "date_of_service", "service_date", "contact_date"),
+    *("date_of_servic_dttm", "date_of_service", "service_date", "contact_date", "date"),
 )
-_DATES, _CLOCKS = ("notedate", "chartdate", "contactdate", "date"), ("time", "timeofday")
+_DATES = ("notedate", "chartdate", "dateofservice", "servicedate", "contactdate", "date")
+_CLOCKS = ("time", "timeofday")
 _FILES = ("file", "file_name", "file_path", "path", "note_file", "text_file", "note_path", "text_path")
 _TYPES = (
     *("note_type", "ip_note_type_c_name", "note_type_c_name", "note_type_noadd_c_name", "ip_note_type"),
@@ -39,19 +41,6 @@ _AUTHORS = (
     *("author", "author_id", "author_user_id", "current_author_id", "author_prov_id", "author_name", "note_author"),
     *("author_user_id_name", "current_author_id_name", "cgid", "provider_id"),
 )
-# Values in lower case, with only their letters and digits. "superseded" is not among them: Synthea gives it to
-# every note but a patient's last.
-_YES = ("1", "true", "t", "yes", "y")
-_NOT_IN_FORCE = (
-    *("enteredinerror", "inerror", "error", "erroneous", "cancelled", "canceled", "deleted", "retracted", "withdrawn"),
-    *("void", "voided", "replaced", "deprecated", "draft", "preliminary", "prelim", "registered", "partial"),
-    *("incomplete", "inprogress", "unsigned", "pended"),
-)
-_ERROR_MARKS = {
-    **dict.fromkeys(("iserror", "enteredinerror", "isdeleted", "deleted", "deletedyn", "unsignedyn", "replaced"), _YES),
-    **dict.fromkeys(("status", "docstatus", "documentstatus", "reportstatus"), _NOT_IN_FORCE),
-    **dict.fromkeys(("notestatus", "notestatusname", "notestatuscname"), _NOT_IN_FORCE),
-}
 
 
 class _Role(NamedTuple):
@@ -68,16 +57,30 @@ class NoteColumns:
     patient_id: int | None
     times: tuple[int, ...]  # the time, and perhaps the date that it may lack
     text: int
-    error_marks: dict[int, tuple[str, ...]]  # the values that mean "not in force"
     carried: dict[str, int]  # by a key that is the same in every table, however it spells the name
-    other_texts: tuple[int, ...] = ()  # under the text's other names, for rows whose text is null
+    other_texts: tuple[int, ...] = ()  # under the text's other names, for rows with none
     strangers: tuple[int, ...] = ()  # text under keys that only rows with no text have
+    where_known: bool = False  # a patient or time that cannot be read is null, and makes no bad row
 
 
 def count_note_columns(names: Sequence[str], options: NoteOptions) -> int:
     keys = set(map(name_key, names))
-    *ids_and_time, text = (not keys.isdisjoint(map(name_key, role.names)) for role in _roles(options))
-    return sum(ids_and_time) + (text or not keys.isdisjoint(map(name_key, _file_role(options).names)))
+    return sum(not keys.isdisjoint(map(name_key, role.names)) for role in _roles(options)[:3]) + has_text(
+        names, options
+    )
+
+
+def has_text(names: Sequence[str], options: NoteOptions) -> bool:
+    """In a column, or in the files that one names."""
+    wanted = (*_roles(options)[3].names, *_file_role(options).names)
+    return not set(map(name_key, names)).isdisjoint(map(name_key, wanted))
+
+
+def id_and_patient_keys(options: NoteOptions) -> tuple[set[str], set[str]]:
+    """The `name_key` of each column that may hold a note's id, and of each that may hold its patient's."""
+    usual, chosen = _roles(NoteOptions()), _roles(options)
+    ids, patients = ({name_key(name) for name in (*usual[i].names, *chosen[i].names)} for i in (0, 1))
+    return ids, patients
 
 
 def find_file_column(table: RawTable, options: NoteOptions) -> int | None:
@@ -108,7 +111,6 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
     if is_nested(table.schema.field(text)):
         raise ClinstsError(f"{table.name}: {table.schema.names[text]} is not a column of text. Pass --text-column.")
     times = () if time is None else _time_and_date(table, time, options)
-    marks = {i: _ERROR_MARKS[key] for i, key in enumerate(keys) if key in _ERROR_MARKS}
     text_keys = set(map(name_key, roles[3].names))
     other_texts = tuple(
         i for i, key in enumerate(keys) if key in text_keys and i != text and not is_nested(table.schema.field(i))
@@ -119,7 +121,27 @@ def find_note_columns(table: RawTable, options: NoteOptions, charts: bool, file:
         if i not in found:
             seen[key] += 1
             carried[f"{key} {seen[key]}"] = i
-    return NoteColumns(note_id, patient_id, times, text, marks, carried, other_texts)
+    return NoteColumns(note_id, patient_id, times, text, carried, other_texts)
+
+
+def with_patient_and_time(table: RawTable, columns: NoteColumns, options: NoteOptions) -> NoteColumns:
+    """For notes that need neither. A column that is in doubt is left unread, with a warning."""
+
+    def find(role: _Role, chosen: str | None) -> int | None:
+        return _require(table, role) if chosen else _find(table, role)
+
+    _, patient, time, _ = _roles(options)
+    columns = replace(columns, where_known=True)
+    try:
+        columns = replace(columns, patient_id=find(patient, options.patient_column))
+    except ClinstsError as error:
+        log.warning("%s Until then its notes have no patient_id.", error)
+    try:
+        if (found := find(time, options.time_column)) is not None:
+            columns = replace(columns, times=_time_and_date(table, found, options))
+    except ClinstsError as error:
+        log.warning("%s Until then its notes have no note_time.", error)
+    return columns
 
 
 def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.Schema, tuple[str, ...]]:
@@ -128,14 +150,14 @@ def common_schema(tables: Sequence[tuple[pa.Schema, NoteColumns]]) -> tuple[pa.S
     for schema, columns in tables:
         for key, position in columns.carried.items():
             fields[key].append(schema.field(position))
-    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {MARKED_TEXT, CHART_POSITION, ORIGINAL}
+    taken = {name for name, _ in (*_NOTE_FIELDS, *_BOOKKEEPING_FIELDS)} | {*parts.ADDED, *parts.PACKED}
     carried = []
     for alike in fields.values():
         name = alike[0].name
         while name.casefold() in taken:  # SQL engines that read the output ignore case
             name = f"input_{name}"
         taken.add(name.casefold())
-        carried.append((name, _common_type([field.type for field in alike])))
+        carried.append((name, common_type([field.type for field in alike])))
     return pa.schema([*_NOTE_FIELDS, *carried, *_BOOKKEEPING_FIELDS]), tuple(fields)
 
 
@@ -158,6 +180,10 @@ def carried_patient_column(names: Sequence[str], options: NoteOptions) -> str | 
     """Which of the carried columns holds the patient, where the notes are not read as charts."""
     by_key = {name_key(name.removeprefix("input_")): name for name in names if name != "patient_id"}
     return next((by_key[key] for key in map(name_key, _roles(options)[1].names) if key in by_key), None)
+
+
+def is_date(key: str) -> bool:
+    return "date" in key and "time" not in key and "dttm" not in key
 
 
 def _roles(options: NoteOptions) -> list[_Role]:
@@ -184,16 +210,13 @@ def _time_and_date(table: RawTable, found: int, options: NoteOptions) -> tuple[i
     def first(*wanted: str) -> list[int]:
         return [keys.index(key) for key in wanted if key in keys and keys.index(key) != found][:1]
 
-    def is_date(key: str) -> bool:
-        return "date" in key and "time" not in key and "dttm" not in key
-
     if options.date_column:
         date = _require(table, _Role("date", "--date-column", (options.date_column,)))
         if options.time_column or not (date == found or is_date(keys[found])):
             return tuple(dict.fromkeys((found, date)))
         found = date
     if options.date_column or is_date(keys[found]):
-        return *first("time".join(keys[found].rsplit("date", 1)), *_CLOCKS), found
+        return *first(*(word.join(keys[found].rsplit("date", 1)) for word in ("time", "tm")), *_CLOCKS), found
     return found, *first(re.sub("(date)?time|dttm", "date", keys[found]), *_DATES)
 
 
@@ -221,7 +244,7 @@ def _find(table: RawTable, role: _Role) -> int | None:
     return None
 
 
-def _common_type(types: list[pa.DataType]) -> pa.DataType:
+def common_type(types: list[pa.DataType]) -> pa.DataType:
     """Text, unless another type holds every value exactly."""
     kinds = {plain_type(kind) for kind in types} - {pa.null()}
     if len(kinds) == 1:

@@ -31,9 +31,9 @@ class Lexicon:
     """
 
     def __init__(self, ontology: Ontology, word_lists: str | Path | None = None) -> None:
-        if word_lists and not Path(word_lists).is_dir():
-            raise ClinstsError(f"{word_lists} is not a folder of word lists. Give the one that holds directions.txt.")
-        self.phrases = PhraseFinder(Path(word_lists)) if word_lists else built_in_finder()
+        self.word_lists = site_folder(word_lists)
+        self.ontology = ontology.snapshot()
+        self.phrases = PhraseFinder(self.word_lists) if word_lists else built_in_finder()
         rules = {_key(name): rule for name, rule in read_rules().items()}
         self._names: dict[str, tuple[DrugName, Rule]] = {}
         self._beginnings: set[str] = set()
@@ -53,8 +53,11 @@ class Lexicon:
         self._single_words = {opening[0] for opening in openings if len(opening) == 1}
         self._first_two_words = {opening for opening in openings if len(opening) == 2}
 
-    def find(self, text: str) -> list[Mention]:
-        """The longest names, from left to right, that their context does not rule out."""
+    def find(self, text: str, kept_before: re.Pattern[str] | None = None) -> list[Mention]:
+        """The longest names, from left to right, that their context does not rule out.
+
+        A name that is no everyday word is never ruled out where `kept_before` matches what follows it.
+        """
         letters = _letters(text)
         words = letters.split()
         if self._single_words.isdisjoint(words) and self._first_two_words.isdisjoint(pairwise(words)):
@@ -71,9 +74,17 @@ class Lexicon:
             if names := list(self._names_at(text, start)):
                 resume, drug, rule = names[-1]
                 listed = bool(mentions and _LIST_SEPARATOR.fullmatch(text, mentions[-1].end, start))
-                if is_medication(self.phrases, rule, text, start, resume, listed_with_drug=listed):
+                is_kept = (
+                    kept_before and rule in (Rule.ALWAYS, Rule.UNLESS_MEASURED) and kept_before.match(text, resume)
+                )
+                if is_kept or is_medication(self.phrases, rule, text, start, resume, listed_with_drug=listed):
                     mentions.append(Mention(start, resume, drug))
         return mentions
+
+    def named(self, name: str) -> DrugName | None:
+        """The drug with this name, whatever its context."""
+        found = self._names.get(_key(name.lower()))
+        return found[0] if found else None
 
     def combination(self, ingredients: tuple[str, ...]) -> DrugName | None:
         """The product with exactly these sorted ingredients, if there is one."""
@@ -93,6 +104,12 @@ class Lexicon:
                 yield end, *self._names[key]
             if key not in self._beginnings:
                 return
+
+
+def site_folder(word_lists: str | Path | None) -> Path | None:
+    if word_lists and not Path(word_lists).is_dir():
+        raise ClinstsError(f"{word_lists} is not a folder of word lists. Give the one that holds directions.txt.")
+    return Path(word_lists) if word_lists else None
 
 
 def _key(name: str) -> str:

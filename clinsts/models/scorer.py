@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
 from clinsts.errors import ClinstsError
 from clinsts.meaning.reader import Meaning
+from clinsts.medications.comparison import DrugComparison, compare_drugs
 from clinsts.medications.differences import concept_differences
 from clinsts.medications.lexicon import Lexicon
 from clinsts.models.default import DefaultModel
@@ -40,7 +41,10 @@ class Explanation:
     path: list[str] | None
     """The shortest way through the ontology from a drug of the first sentence to one of the second."""
     differences: dict[str, float | None]
-    """In strength, unit, frequency, form and dose. None where a sentence does not give the value."""
+    """In strength, unit, frequency, form and dose, of one pair of drugs, as the models read them. None where a
+    sentence does not give the value."""
+    medications: list[DrugComparison] = field(default_factory=list)
+    """Every drug of either sentence, with both sentences' values."""
 
 
 class Scorer:
@@ -49,7 +53,7 @@ class Scorer:
     `model` is a trained bundle: a scorer, which brings its own drug knowledge, a verifier, or both in one folder.
     Without a scorer, pretrained models are used, from
     the hub or from `models_dir`, with the drug knowledge of `ontology`. `device` is "cpu", "cuda" or "cuda:N"; by
-    default a GPU is used if there is one.
+    default a GPU is used if one works.
     """
 
     def __init__(
@@ -133,6 +137,7 @@ class Scorer:
             drugs=(ingredients(first), ingredients(second)),
             path=self._drugs.path(first, second),
             differences=concept_differences(first, second)._asdict(),
+            medications=compare_drugs(*(self._drugs.read_in_full(text) for text in pair)),
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 from clinsts.ontology.base import DrugName, Kind
+from clinsts.ontology.retired import retired_brands
 from clinsts.ontology.rrf import PRODUCT_TYPES, Concept, Release
 
 # In the order in which they claim a name that two concepts have.
@@ -38,7 +39,20 @@ def drug_names(release: Release) -> dict[str, DrugName]:
             drugs.setdefault(synonym, meanings.pop())
     for brand in _brands_same_as_generic(release, drugs):
         drugs[brand] = drugs[brand]._replace(same_as=drugs[brand].ingredients[0])
+    for brand, parts in retired_brands(release, ingredients, drugs).items():
+        drugs.setdefault(brand, DrugName(parts, generic_rxcuis.get(parts), "brand"))
     return drugs
+
+
+def clinical_drugs(release: Release) -> dict[str, list[str]]:
+    """By RxCUI, each clinical drug's name and then its brands. A branded drug's name is the generic's and "[brand]"."""
+    brands = defaultdict(set)
+    for concept in release.concepts.values():
+        if concept.type == "SBD":
+            generic, _, brand = concept.name.removesuffix("]").rpartition(" [")
+            brands[generic].add(brand)
+    generics = ((rxcui, concept.name) for rxcui, concept in release.concepts.items() if concept.type == "SCD")
+    return {rxcui: [name, *sorted(brands[name])] for rxcui, name in generics}
 
 
 def _kind(concept: Concept, ingredients: tuple[str, ...]) -> Kind:

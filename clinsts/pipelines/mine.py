@@ -17,7 +17,7 @@ from clinsts.medications.differences import is_tablet_sentence
 from clinsts.medications.extraction import Extractor
 from clinsts.medications.lexicon import Lexicon
 from clinsts.ontology import Ontology
-from clinsts.pipelines.corpus import PAIRS, Job, Row, Summary, open_corpus, sentences_of
+from clinsts.pipelines.corpus import PAIRS, Job, Note, Summary, open_corpus, sentences_of
 from clinsts.storage.buckets import BUCKET, Buckets
 from clinsts.training import mining
 
@@ -38,7 +38,7 @@ def mine_pairs(job: Job, count: int, seed: int, tablets_of: Ontology | None = No
     with open_corpus(job, _PIECE_BYTES) as corpus:
         run = corpus.run
         shards = Buckets(run.output.scratch / "sentences", max(1, math.ceil(corpus.size_bytes / _SHARD_BYTES)))
-        corpus.map_rows(partial(_send_to_shards, shards, job.note_options, extractor, seed), "Splitting sentences")
+        corpus.map_notes(partial(_send_to_shards, shards, job.note_options, extractor, seed), "Splitting sentences")
         run.workers.map(shards.regroup, shards.groups, "Grouping sentences")
         # Ten times a shard's even share of a level, since shards and levels are unevenly filled.
         quota = min(count, math.ceil(10 * count / mining.LEVELS / shards.count))
@@ -64,17 +64,17 @@ def mine_pairs(job: Job, count: int, seed: int, tablets_of: Ontology | None = No
 
 
 def _send_to_shards(
-    shards: Buckets, options: NoteOptions, extractor: Extractor | None, seed: int, piece: int, notes: list[Row]
+    shards: Buckets, options: NoteOptions, extractor: Extractor | None, seed: int, piece: int, notes: list[Note]
 ) -> None:
     column = carried_patient_column(list(notes[0]), options) if notes else None
-    sources: dict[str, Row] = {}
+    sources: dict[str, Note] = {}
     for note in sorted(notes, key=lambda note: note["note_id"]):
         for _, _, sentence in sentences_of(note["text"]):
             sources.setdefault(sentence, note)
     sentences = [
         sentence
         for sentence in filter(mining.is_worth_pairing, sources)
-        if extractor is None or is_tablet_sentence(extractor.extract(sentence))
+        if extractor is None or is_tablet_sentence(extractor.extract_for_scoring(sentence))
     ]
     if sentences:
         cells = [sources[sentence][column] if column else None for sentence in sentences]

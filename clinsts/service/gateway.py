@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -48,7 +49,8 @@ def create_app(call: Call, token: str | None = None, seconds: float = LIMITS.sec
     )
     metrics = Metrics()
     models = _Models(call, metrics)
-    routers = [_work_routes(models), _status_routes(models, metrics), _page_routes(models, Page(bool(token)))]
+    page = Page(bool(token), asdict(LIMITS))
+    routers = [_work_routes(models), _status_routes(models, metrics), _page_routes(models, page)]
     refusals: dict[int | str, Any] = {
         status: {"description": meaning, "model": messages.Problem} for status, meaning in _REFUSALS.items()
     }
@@ -102,6 +104,8 @@ def _work_routes(models: _Models) -> APIRouter:
     async def rerank(body: messages.RerankRequest, response: Response) -> list[messages.Rank]:
         """The texts by their likeness to the query, best first."""
         results = await models.score(response, [(body.query, text) for text in body.texts])
+        if body.truncate is False and (cut := [index for index, result in enumerate(results) if result.truncated]):
+            raise Refusal(422, f"texts.{cut[0]}: too long for the model beside the query; shorten it, or set truncate")
         ranks = (
             messages.Rank(index=index, score=result.score, text=body.texts[index] if body.return_text else None)
             for index, result in enumerate(results)

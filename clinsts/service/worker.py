@@ -21,7 +21,7 @@ from clinsts.dedup.step import decide, rewordings
 from clinsts.errors import ClinstsError
 from clinsts.meaning.clues import Rewording
 from clinsts.medications.extraction import Extractor, Medication
-from clinsts.models.inference import choose_device
+from clinsts.models.devices import choose_device
 from clinsts.models.protocol import Pair, Prediction
 from clinsts.models.scorer import Explanation, Scorer
 from clinsts.models.verifier.verdicts import Verification

@@ -1,16 +1,26 @@
 """What only the Neo4j store does. test_stores.py has what both do."""
 
+import json
 import socket
+import subprocess
 from itertools import count
+from pathlib import Path
+from threading import Timer
 
+import psutil
 import pytest
+import yaml
 
 from clinsts.errors import ClinstsError
 from clinsts.ontology import DrugName, open_ontology
 from clinsts.ontology.graphdb import connection as connecting
 from clinsts.ontology.graphdb.connection import Connection
 from clinsts.ontology.graphdb.load import load_ontology
+from clinsts.ontology.install import from_release
 from clinsts.ontology.local import LocalOntology
+from clinsts.ontology.rrf import read_release
+
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def ontology_of(*names):
@@ -141,7 +151,54 @@ def test_a_server_that_does_not_answer_is_an_error(scheme, silent, monkeypatch):
             open_ontology(f"{scheme}://127.0.0.1:{port.getsockname()[1]}")
 
 
+def test_a_long_query_is_waited_for_while_the_server_lives_and_no_longer(graph, monkeypatch):
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 0.01)  # Life is asked for often, and may still take 4 s.
+    assert graph.run("UNWIND range(1, 1000000) AS n RETURN sum(n)") == [[500000500000]]
+    (server,) = (child for child in psutil.Process().children() if graph.uri.rpartition(":")[2] in child.cmdline())
+    monkeypatch.setattr(connecting, "_CONNECT_SECONDS", 2)
+    connection = Connection(graph.uri)
+    server.suspend()
+    (rescue := Timer(30, server.resume)).start()  # The driver alone would wait, and get its answer then.
+    try:
+        with pytest.raises(ClinstsError, match="Cannot reach Neo4j"):
+            connection.run("RETURN 1")
+    finally:
+        rescue.cancel()
+        server.resume()
+
+
+def test_the_compose_file_passes_any_password_whole_and_prints_none(tmp_path):
+    service = yaml.safe_load((Path(__file__).parents[2] / "graphdb/compose.yaml").read_text())["services"]["neo4j"]
+    (variable,) = (name for name, value in service["environment"].items() if "NEO4J_PASSWORD" in value)
+    assert not variable.startswith("NEO4J_")
+    for program in ("neo4j-admin", "neo4j"):
+        (tmp_path / program).write_text(f'#!/bin/sh\nprintf "%s\\n" "$@" >> {tmp_path}/calls\n')
+        (tmp_path / program).chmod(0o700)
+    password = "-a/b $HOME 'c' \"d\" *"
+    command = [part.replace("$$", "$") for part in service["command"]]
+    printed = subprocess.check_output(
+        command, env={variable: password, "PATH": f"{tmp_path}:/bin"}, stderr=subprocess.STDOUT
+    )
+    assert (tmp_path / "calls").read_text().splitlines() == ["dbms", "set-initial-password", "--", password, "console"]
+    assert printed == b""
+
+
 def test_a_password_in_the_uri_is_refused_and_not_shown():
     with pytest.raises(ClinstsError, match="NEO4J_PASSWORD") as refusal:
         open_ontology("bolt://neo4j:hunter2@127.0.0.1:1")
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_graph_of_the_first_release_opens_whole_and_gains_clinical_drugs_by_a_new_load(graph, make_release):
+    stored = json.loads((RELEASED / "graph_1.json").read_text())
+    ids = [graph.run(f"CREATE (n:{label} $own) RETURN elementId(n)", own=own)[0][0] for label, own in stored["nodes"]]
+    for start, kind, end, own in stored["links"]:
+        match = "MATCH (a), (b) WHERE elementId(a) = $a AND elementId(b) = $b"
+        graph.run(f"{match} CREATE (a)-[:{kind} $own]->(b)", a=ids[start], b=ids[end], own=own)
+    assert open_ontology(graph.uri).snapshot() == LocalOntology.read(RELEASED / "home_1" / "rxnorm.json.gz")
+    assert len(open_ontology(graph.uri).path("alphazole", "gammapril")) == 5
+
+    load_ontology(from_release(read_release(make_release())), graph)
+    assert open_ontology(graph.uri).clinical_drugs()["9000041"] == ["alphazole 5 mg oral tablet", "alphex"]
+    load_ontology(OLD, graph)
+    assert size(graph) == [9, 9]

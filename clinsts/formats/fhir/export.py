@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _DELETED = "deleted"
 _KICKOFF = re.compile(r"(.*?)(?:/Patient|/Group/[^/]+)?/(?:\$|%24)export")
+_NUMBERED = re.compile(r"/(\d{3})\.[^/]*$")
 _LOG_EVENTS = 10_000
 
 
@@ -55,15 +56,20 @@ def is_needed(file: InputFile, kinds: list[str]) -> bool:
     return not is_bulk_file or kinds[0] in (DOCUMENT, REPORT, BINARY, BUNDLE)
 
 
-def open_export(files: list[InputFile], root: Folder, encoding: str) -> Export | None:
-    """None if they hold no note. An export's deletions count even if only its notes were named."""
+def open_export(files: list[InputFile], root: Folder, encoding: str, deletions: bool = False) -> Export | None:
+    """None if they hold no note, unless `deletions` will do.
+
+    An export's deletions count even if only its notes were named.
+    """
     resources = (entry.get("resource") for f in files for line in read_objects(f, encoding) for entry in entries(line))
-    if not any(map(is_note, resources)):
+    if not (deletions and files) and not any(map(is_note, resources)):
         for file in files[:5]:
             log.info("Leaving out %s, which holds other FHIR resources than notes.", file.name)
         return None
     placed = {file.path: (file, _folder_of(file)) for file in files}
     folders = {folder.path: folder for _, folder in placed.values()}
+    if any(_NUMBERED.search(path) and path != root.path for path in folders):  # a later one may only delete
+        folders = {folder.path: folder for folder in root.folders() if _NUMBERED.search(folder.path)} | folders
     for folder in folders.values():
         for file in (folder / _DELETED).files():
             if file.suffix in JSON_SUFFIXES:
@@ -100,5 +106,5 @@ def _origin(folder: Folder) -> Origin:
                 if kickoff := _KICKOFF.match(text(detail, "exportUrl") or text(detail, "request") or ""):
                     server = server_name(kickoff[1])
                 time = seconds(text(detail, "transactionTime")) or time
-    number = re.search(r"/(\d{3})\.[^/]*$", folder.path)
+    number = _NUMBERED.search(folder.path)
     return Origin(server, int(number[1]) if number else 0, time)

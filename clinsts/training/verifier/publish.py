@@ -10,7 +10,7 @@ import torch
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
 
-from clinsts.models.inference import choose_device
+from clinsts.models.devices import choose_device
 from clinsts.models.verifier.bundle import Manifest, VerifierBundle, write_verifier
 from clinsts.storage.location import Location
 from clinsts.training.publish import published

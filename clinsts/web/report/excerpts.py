@@ -1,40 +1,42 @@
-"""Text and ids cut to a size that a page can hold."""
+"""A span with the text around it, cut to a size that a page can hold."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
-from rapidfuzz.distance import Prefix
-
+from clinsts.web.chart.notes import MAX_ID, NoteLabel, headings_above, shorten
 from clinsts.web.report.bucket import Bucket
 
-MAX_ID = 80
+__all__ = ["MAX_ID", "MAX_SENTENCE", "Excerpt", "excerpt", "shorten"]
+
 MAX_SENTENCE = 600
+_CONTEXT = 250
+_HEADING_WITHIN = 1500
 
 
-class NoteLabel(NamedTuple):
-    note_id: str
-    time: str
+class Excerpt(NamedTuple):
+    note: NoteLabel
+    before: str
+    text: str
+    after: str
 
-    @classmethod
-    def of(cls, bucket: Bucket, row: int) -> Self:
-        # NumPy prints years that datetime cannot hold.
-        time = str(np.datetime_as_string(bucket.time[row], unit="m")).removesuffix("T00:00").replace("T", " ")
-        return cls(shorten(bucket.note_value("note_id", row), MAX_ID), time)
+    @property
+    def headings(self) -> list[str]:
+        """Found only for the rows that reach the page, since it means splitting the text."""
+        return headings_above(self.before + self.text + self.after, len(self.before), len(self.before + self.text))
+
+    @property
+    def lead(self) -> str:
+        return _last(self.before, _CONTEXT)
 
 
-def shorten(text: str, limit: int) -> str:
-    """Cuts the middle, because long ids and paths tend to differ at their ends."""
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-(limit // 2) :]}"
+def excerpt(bucket: Bucket, row: int, start: int, end: int, *, with_headings: bool) -> Excerpt:
+    text = bucket.text(row)
+    start, end = end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())
+    after = text[end : end + _CONTEXT]
+    if len(text) > end + _CONTEXT:
+        after = f"{after.rpartition(' ')[0]} …"
+    before = _last(text[:start], _HEADING_WITHIN if with_headings else _CONTEXT)
+    return Excerpt(bucket.label(row), before, text[start:end], after)
 
 
-def around_difference(earlier: str, later: str) -> tuple[str, str]:
-    """Both texts whole or, if one is long, the part where they begin to differ."""
-    if max(len(earlier), len(later)) <= MAX_SENTENCE:
-        return earlier, later
-    start = max(0, Prefix.similarity(earlier, later) - MAX_SENTENCE // 3)
-    end = start + MAX_SENTENCE
-
-    def cut(text: str) -> str:
-        return ("…" if start else "") + text[start:end] + ("…" if len(text) > end else "")
-
-    return cut(earlier), cut(later)
+def _last(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"… {text[-limit:].partition(' ')[2]}"
