@@ -8,7 +8,10 @@ from time import perf_counter
 from typing import NamedTuple
 
 from clinsts.dedup.deduplicator import Models
-from clinsts.dedup.judge import Pair
+from clinsts.dedup.judge import Judge
+from clinsts.meaning.clues import as_rewording
+from clinsts.meaning.reader import Meaning
+from clinsts.medications.lexicon import Lexicon
 from clinsts.models.scorer import Scorer
 from clinsts.pipelines.doctor import samples
 from clinsts.pipelines.doctor.findings import Result
@@ -39,7 +42,9 @@ class Trial:
 
     @cached_property
     def answers(self) -> Answers:
-        verdicts = self._models().load().judge([Pair(*pair, is_doubtful=False) for pair in samples.PAIRS])
+        """No veto stands before the verifier here, so that it meets the changed facts too."""
+        meaning = Meaning(Lexicon(self._models().ontology))
+        verdicts = Judge(self._scorer).judge([as_rewording(*map(meaning.read, pair)) for pair in samples.PAIRS])
         return Answers(self._scorer.score(samples.PAIRS), [verdict.same for verdict in verdicts])
 
     def check_models(self) -> Result:
