@@ -5,12 +5,15 @@ tests/cluster/test_private_apis.py has a test for each, which fails when Ray cha
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, NoReturn
 
+import ray
 from ray._common import tls_utils
 from ray._common import utils as common_utils
 from ray._private import auto_init_hook, ray_constants, utils
 from ray._raylet import AuthenticationTokenLoader
+
+from clinsts.errors import ClinstsError
 
 
 def count_cpus() -> int:
@@ -26,6 +29,15 @@ def memory_bytes() -> int:
 def forbid_implicit_start() -> None:
     """Ray reads the variable for this once, on import."""
     auto_init_hook.enable_auto_connect = False
+
+
+def forbid_start_by_serve() -> None:
+    """For good. Serve starts a new Ray, with none of our settings, whenever it finds the old one gone."""
+
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise ClinstsError("The connection to Ray has ended. Start `clinsts serve` again.")
+
+    ray.init = refuse
 
 
 def on_loopback() -> AbstractContextManager[None]:

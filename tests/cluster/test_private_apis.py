@@ -10,7 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
+import pytest
 import ray
+from ray import serve
 
 import clinsts
 from clinsts.cluster import private_apis
@@ -42,6 +44,14 @@ def test_a_stray_call_after_the_session_starts_no_other_ray(ray_cluster, monkeyp
     monkeypatch.setattr(ray, "init", lambda: started.append(True))
     ray.put(1)
     assert started == []
+
+
+def test_serve_starts_no_other_ray(ray_cluster, monkeypatch):
+    monkeypatch.setattr(ray, "init", ray.init)
+    private_apis.forbid_start_by_serve()
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    with pytest.raises(clinsts.ClinstsError, match="The connection to Ray has ended"):
+        serve.start(proxy_location="Disabled")
 
 
 def test_ray_takes_the_loopback_address_only_in_the_block(monkeypatch):

@@ -1,8 +1,9 @@
 import pytest
 
-from clinsts import ClinstsError, deduplicate, restore
+from clinsts import ClinstsError, deduplicate, restore, update
+from clinsts.models import devices
 from clinsts.pipelines.dedup import files, stages
-from tests.corpora import COUGH, hospital, results, texts_by_id, write_notes
+from tests.corpora import COUGH, chart, hospital, read_summary, results, texts_by_id, write_notes
 
 BUCKETS, FINISHED = 4, 3
 
@@ -62,6 +63,21 @@ def test_a_run_goes_on_with_another_device(tmp_path, source, buckets_written):
     summary = deduplicate(source, tmp_path / "out", device="cpu")
     assert (summary["run"]["resumed"]["score"], summary["settings"]["device"]) == (BUCKETS, "cpu")
     assert buckets_written == [0, 1, 2, 3, 3]
+
+
+def test_an_update_goes_on_with_another_device(tmp_path, source, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    deduplicate(write_notes(tmp_path / "first.parquet", chart("first", [COUGH])), out := tmp_path / "out")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(stages, "write_results", interrupt)
+        update(out, source)
+    monkeypatch.setattr(devices, "gpu_fault", lambda device: "too old.")
+    with pytest.raises(ClinstsError, match="'cuda' was asked for, but cannot be used: too old"):
+        update(out, source, device="cuda")
+    update(out, source, device="cpu")
+    assert read_summary(out)["last_update"]["resumed"]["score"] == 1
 
 
 def test_changed_input_starts_afresh(source, out):

@@ -14,7 +14,6 @@ from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import NoReturn
 
 import ray
 import uvicorn
@@ -23,7 +22,7 @@ from starlette.types import ASGIApp
 
 from clinsts.cluster.gpus import Placement, place, private_gpus
 from clinsts.cluster.model_actors import count_places
-from clinsts.cluster.private_apis import count_cpus
+from clinsts.cluster.private_apis import count_cpus, forbid_start_by_serve
 from clinsts.cluster.serve.releases import Releases
 from clinsts.cluster.serve.replicas import GPU_SHARE, host_and_port
 from clinsts.cluster.startup import ray_session
@@ -57,7 +56,7 @@ def run_server(
         # One CPU more than the replicas can fill, for the successor in a rollout.
         stack.enter_context(ray_session(address, cpus=max(count_cpus(), max_replicas or min_replicas) + 1, gpus=gpus))
         _stop_on_signals()  # Ray has taken SIGTERM for itself.
-        ray.init = _refuse_another_ray  # Serve calls it, with none of our settings, whenever it finds Ray gone.
+        forbid_start_by_serve()
         placement = place(settings.device)
         _start_serve(stack, releases.name, private)
         stack.callback(releases.stop)
@@ -68,10 +67,6 @@ def run_server(
         while True:
             time.sleep(_WATCH_SECONDS)
             releases.follow()
-
-
-def _refuse_another_ray(*_: object, **__: object) -> NoReturn:
-    raise ClinstsError("The connection to Ray has ended. Start `clinsts serve` again.")
 
 
 def _stop_on_signals() -> None:

@@ -52,6 +52,11 @@ class Setup(NamedTuple):
         }
 
 
+def on_any_device(description: dict[str, Any]) -> dict[str, Any]:
+    """For a resume key. A run may go on with another device, as when the GPU turns out to be unusable."""
+    return description | {"settings": description["settings"] | {"device": None}}
+
+
 class Found(NamedTuple):
     """What was found from the input, and holds for later input too."""
 

@@ -9,7 +9,7 @@ from clinsts.formats.gather import gather_notes, report_left_out
 from clinsts.formats.inputs import paths_of
 from clinsts.formats.notes import Input, NoteOptions, NoteSource, open_notes
 from clinsts.formats.order import Ties
-from clinsts.pipelines.dedup.description import Found, Setup
+from clinsts.pipelines.dedup.description import Found, Setup, on_any_device
 from clinsts.pipelines.dedup.files import BAD_ROWS, OWN_COLUMNS, RunFiles, count_buckets
 from clinsts.pipelines.dedup.identity import Servers
 from clinsts.pipelines.dedup.runner import LARGE_BYTES, Runner
@@ -38,8 +38,7 @@ def _deduplicate(source: NoteSource, claim: Claim, setup: Setup, options: NoteOp
     found, large = Found.of(source), source.size_bytes >= LARGE_BYTES
     judge = setup.load_judge(on_ray=compute.uses_ray(large=large))
     description = {"input": source.name, SALT: source.fingerprint, **setup.describe(options, judge)}
-    # A run may go on with another device, as when the GPU turns out to be unusable.
-    key = json.dumps([FORMAT_VERSION, description | {"settings": description["settings"] | {"device": None}}])
+    key = json.dumps([FORMAT_VERSION, on_any_device(description)])
 
     with claim.write(resume_key=key) as output:
         with compute.open(output, large=large, device=setup.device) as workers:

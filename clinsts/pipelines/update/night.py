@@ -15,7 +15,7 @@ from clinsts.formats.notes import Input, no_notes, open_notes
 from clinsts.formats.order import Ties
 from clinsts.formats.own_columns import read_schema
 from clinsts.pipelines.dedup.as_given import read_own_columns
-from clinsts.pipelines.dedup.description import Found
+from clinsts.pipelines.dedup.description import Found, on_any_device
 from clinsts.pipelines.dedup.files import OWN_COLUMNS
 from clinsts.pipelines.dedup.identity import Servers
 from clinsts.pipelines.dedup.restore import check_count
@@ -78,7 +78,8 @@ class Night:
     def run(self) -> Summary:
         request, patients = self._request, self._request.patients
         named = [sorted(patients.erased), sorted(patients.merged.items())]
-        key = json.dumps([self._source.fingerprint, named, request.recompute, request.keep_changes, self._description])
+        description = on_any_device(self._description)
+        key = json.dumps([self._source.fingerprint, named, request.recompute, request.keep_changes, description])
         with self._claim.amend(key, self._dropped) as output:
             with ExitStack() as self._stack:
                 self._run = run = Runner(output.scratch, Workers())
