@@ -51,9 +51,8 @@ class Scorer:
     """Scores are the same for (a, b) and (b, a), ignore stray spaces, and are 5 for identical text.
 
     `model` is a trained bundle: a scorer, which brings its own drug knowledge, a verifier, or both in one folder.
-    Without a scorer, pretrained models are used, from
-    the hub or from `models_dir`, with the drug knowledge of `ontology`. `device` is "cpu", "cuda" or "cuda:N"; by
-    default a GPU is used if one works.
+    Without a scorer, pretrained models are used, from the hub or from `models_dir`, with the drug knowledge of
+    `ontology`. `device` is "cpu", "cuda" or "cuda:N"; by default a GPU is used if one works.
     """
 
     def __init__(
@@ -68,7 +67,7 @@ class Scorer:
         self._models_dir, self._device = models_dir, device
         # Read now, so that a damaged one is refused at once and a later change to the folder is not half seen.
         self._own_verifier = (
-            Verifier(VerifierBundle.open(Path(model)), models_dir, device) if has_verifier(model) else None
+            Verifier(VerifierBundle.of_model(model), models_dir, device) if has_verifier(model) else None
         )
         if not has_scorer(model):
             known = ontology if isinstance(ontology, Ontology) else open_ontology(ontology)

@@ -75,7 +75,7 @@ class Part:
         """Each chart must be in order already."""
         packed = packed.sort_by("patient_id")
         bounds = _group_bounds(packed)
-        ends = {NOTES: bounds, OWN_SPANS: _running_sum(pc.list_value_length(packed[OWN_SPANS]))[bounds]}
+        ends: dict[str, Any] = {NOTES: bounds, OWN_SPANS: _running_sum(pc.list_value_length(packed[OWN_SPANS]))[bounds]}
         tables = {NOTES: notes_of(packed), OWN_SPANS: spans_of(packed)}
         for column, (_, names) in _SIDES.items():
             if packed[column].null_count < len(packed):

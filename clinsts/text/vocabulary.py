@@ -1,5 +1,6 @@
 """The words and headings by which the structure of a note is read."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ from clinsts.text.wordlists import read_rows, split_cell
 
 ROLES = ("plain", "medications", "roster", "assessment", "report")
 _OPENING, _CLOSING = 80, 30
+_CLAUSE_END = re.compile(r"\\n|[\n.;>\\]|  ")
+_OF_THE_NOTE = frozenset(("this", "is", "a", "status", "document", "entry"))
 
 
 class Section(NamedTuple):
@@ -65,12 +68,18 @@ class Vocabulary:
 
     def retracts(self, note: str) -> bool:
         """Whether a note says that it was entered in error, or opens or closes by saying that it is a draft."""
-        if self._draft.search(note[:_OPENING].lower()) or self._draft.search(
-            note[-_OPENING:].rstrip()[-_CLOSING:].lower()
-        ):
+        if self._draft.search(note[:_OPENING].lower()) or self._closes_as_draft(note[-_OPENING:].rstrip().lower()):
             return True
         unwrapped = note.lower().replace("\r", "").replace(" \n", " ").replace("\n", " ")
         return any(map(unwrapped.__contains__, self._retractions))
+
+    def _closes_as_draft(self, closing: str) -> bool:
+        """The words must be a stamp on the note, unlike "Consent not signed" and "Cultures preliminary"."""
+        mark = self._draft.search(closing, max(0, len(closing) - _CLOSING))
+        if not mark:
+            return False
+        subject = WORD.findall(_CLAUSE_END.split(closing[: mark.start()])[-1])
+        return all(word in self._note_words or word in _OF_THE_NOTE for word in subject)
 
     def section(self, heading: str) -> Section | None:
         name = heading.strip("#*_=~-[]: \t\r\n")

@@ -262,3 +262,18 @@ class TestBase:
     )
     def test_a_note_in_error_is_no_base(self, withdrawn):
         assert span_of([self.WARD, withdrawn, self.WARD], "dry").source_note_id == "n0"
+
+    @pytest.mark.parametrize(
+        ("closing", "is_draft"),
+        [
+            ("This note is a draft.", True),
+            ("*** UNSIGNED ***", True),
+            ("Status: preliminary", True),
+            ("Consent not signed.", False),
+            ("Blood cultures preliminary.", False),
+            ("Sent to the family doctor but not signed, to save time.", False),
+        ],
+    )
+    def test_closing_words_make_a_draft_only_as_a_stamp_on_the_note(self, closing, is_draft):
+        first = f"{self.WARD}\n{HOME}\n\n{closing}"
+        assert any(span.removed for span in decide([first, first], "equivalent")) != is_draft

@@ -89,7 +89,7 @@ def _file_dead(files: UpdateFiles, bucket: int, dead: pa.Table) -> Counts:
     stored, parts = files.stored, dead[PART].to_pylist()
     files.dead_notes.write(bucket, [dead.select(["note_id"]).append_column(BUCKET, dead[PART].cast(pa.int32()))])
     layers = pa.array([PartName.parse(stored.parts[number]).layer for number in parts], pa.int64())
-    entries = []
+    entries: list[pa.Table] = []
     for layer in stored.layers:
         own = with_keys(dead.select(["note_id"]).filter(pc.equal(layers, layer.number)))
         entries += addressed(own, KEY, stored.index_files_with(own[KEY].to_pylist(), [layer]), files.index_files)

@@ -49,7 +49,8 @@ def look_up(files: UpdateFiles, bucket: int) -> Counts:
     old = _entries(files, files.stored.look_up({each.key for each in new} | {each.key for each in withdrawals}))
 
     by_key = defaultdict[str, tuple[list[Any], ...]](lambda: ([], [], []))
-    for place, rows in enumerate((old, new, withdrawals)):
+    groups: tuple[list[Any], ...] = (old, new, withdrawals)
+    for place, rows in enumerate(groups):
         for row in rows:
             by_key[row.key][place].append(row)
     for sharing in by_key.values():

@@ -82,7 +82,7 @@ class VerifierJob(Section):
     def portable(self) -> dict[str, Any]:
         """The settings without this machine's paths or a server's address, for a bundle to carry."""
         files = {"train", "dev"}
-        apart = {"ontology": True, "word_lists": True, "start": True, "augmentation": {"wordnet"}}
+        apart: dict[str, Any] = {"ontology": True, "word_lists": True, "start": True, "augmentation": {"wordnet"}}
         settings = self.model_dump(exclude={"data": files, "teacher": files, **apart})
         if self.backbone and Path(self.backbone.model).is_absolute():
             settings["backbone"]["model"] = Path(self.backbone.model).name
