@@ -7,6 +7,7 @@ times leave out imports, loading and reading.
 import argparse
 import json
 import os
+import random
 import re
 import subprocess
 import sys
@@ -17,15 +18,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
 
 import psutil
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 Chart = list[str]
+BUSY_PERCENT = 90
+TARGETS = {"exact": 7, "equivalent": 5, "semantic": 5}
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Measurement:
     seconds: float
     largest_process_mb: float
     all_processes_mb: float
+    busy_share: float
+    """Of the time, in which the machine's cores were all busy."""
     summary: dict
 
     @property
@@ -46,21 +52,25 @@ class Measurement:
 
 @cache
 def run_clinsts(source: Path, level: str) -> Measurement:
-    largest = total = 0
+    largest = total = busy = 0
     with tempfile.TemporaryDirectory(dir=source.parent) as out:
         command = [Path(sys.executable).with_name("clinsts"), "dedup", source, "--out", out, "--level", level]
-        started = time.perf_counter()
+        started = sampled = time.perf_counter()
+        psutil.cpu_percent()
         process = psutil.Popen(command, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             sizes = []
             with suppress(psutil.NoSuchProcess):
                 sizes = [each.memory_info().rss for each in (process, *process.children(recursive=True))]
             largest, total = max([largest, *sizes]), max(total, sum(sizes))
-            time.sleep(0.1 if time.perf_counter() - started < 20 else 0.5)
+            time.sleep(0.1 if time.perf_counter() - started < 20 else 1)
+            busy += (psutil.cpu_percent() >= BUSY_PERCENT) * (time.perf_counter() - sampled)
+            sampled = time.perf_counter()
         seconds = time.perf_counter() - started
         if process.returncode:
             sys.exit(f"clinsts failed on {source}")
-        result = Measurement(seconds, largest / 1e6, total / 1e6, json.loads(Path(out, "summary.json").read_text()))
+        summary = json.loads(Path(out, "summary.json").read_text())
+        result = Measurement(seconds, largest / 1e6, total / 1e6, busy / seconds, summary)
     print(
         f"  {source.name}, {level}: {seconds:.1f} s, {result.rate:,.0f} notes/s, "
         f"{result.summary['share_removed']:.1%} removed, largest process {result.largest_process_mb:,.0f} MB, "
@@ -101,24 +111,25 @@ class Benchmark:
         self.rows: list[tuple[str, str, str]] = []
 
     def speed(self) -> None:
-        for peer, notes, targets in (
-            (duptextfinder, 100_000, {"exact": 7, "equivalent": 3.5}),
-            (semhash, 5_000, {"semantic": 5}),
-        ):
-            rate = self._peer_rate(peer, self._corpus(notes))
-            for level, target in targets.items():
-                if level == "semantic":
-                    run_clinsts(self._corpus(200), level)  # downloads and exports the models, once for a machine
-                ratio = run_clinsts(self._corpus(notes), level).rate / rate
-                name = f"{level}, {self._scaled(notes):,} notes, against {peer.__name__}"
-                self.rows.append((name, f"{ratio:.1f} times the rate", f"at least {target}"))
+        self._beside(duptextfinder, self._corpus(100_000), "exact", "equivalent")
+        self._beside(semhash, self._corpus(5_000), "semantic")
+
+    def whole(self) -> None:
+        self._beside(duptextfinder, self._whole_charts(20_000), "exact", "equivalent")
+        self._beside(semhash, self._whole_charts(2_000), "semantic")
+        # Pairs that a bucket's charts share are judged once, so each chart is counted once.
+        counts = run_clinsts(self._whole_charts(0), "semantic").summary["counts"]
+        pairs = f"{counts['pairs_scored'] / counts['notes']:.1f} pairs a note reach the verifier"
+        self.rows.append(("semantic, whole charts", pairs, "at most 4"))
 
     def corpus(self) -> None:
-        small, large = (run_clinsts(self._corpus(notes), "exact") for notes in (100_000, 1_000_000))
+        small, large = (run_clinsts(self._as_csv(notes), "exact") for notes in (100_000, 1_000_000))
         name = f"{self._scaled(1_000_000):,} notes against {self._scaled(100_000):,}, exact"
         memory = large.largest_process_mb / small.largest_process_mb
         self.rows.append((name, f"{large.seconds / small.seconds:.1f} times the time", "at most 11"))
         self.rows.append((name, f"{memory:.2f} times the peak process memory", "at most 1.5"))
+        name = f"One CSV file of {self._as_csv(1_000_000).stat().st_size / 1e9:.1f} GB"
+        self.rows.append((name, f"all cores busy for {large.busy_share:.0%} of the run", "at least 80%"))
 
     def chart(self) -> None:
         texts = self._texts()
@@ -129,6 +140,14 @@ class Benchmark:
         text = "\n\n".join(self._texts())
         small, large = (self._one_patient(f"note-{n}", [text[: self._scaled(n)]] * 2) for n in (200_000, 2_000_000))
         self._growth(f"Two notes of {self._scaled(2_000_000):,} characters against a tenth of that", small, large)
+
+    def _beside(self, peer: Callable[[], Callable[[Chart], None]], corpus: Path, *levels: str) -> None:
+        rate = self._peer_rate(peer, corpus)
+        for level in levels:
+            if level == "semantic":
+                run_clinsts(self._corpus(200), level)  # downloads and exports the models, once for a machine
+            ratio = f"{run_clinsts(corpus, level).rate / rate:.1f} times the rate"
+            self.rows.append((f"{level}, {corpus.name}, against {peer.__name__}", ratio, f"at least {TARGETS[level]}"))
 
     def _growth(self, name: str, small: Path, large: Path) -> None:
         """The stages alone are given too, since the start of the command flatters the ratio of short runs."""
@@ -161,6 +180,33 @@ class Benchmark:
             partial.rename(path)
         return path
 
+    def _as_csv(self, notes: int) -> Path:
+        path = self.folder / f"corpus-{self._scaled(notes)}.csv"
+        if not path.exists():
+            source = ds.dataset(self._corpus(notes))
+            with csv.CSVWriter(partial := path.with_suffix(".partial"), source.schema) as writer:
+                for batch in source.to_batches():
+                    writer.write(batch)
+            partial.rename(path)
+        return path
+
+    def _whole_charts(self, notes: int) -> Path:
+        """The model-written hospital charts, each at least once, as ever new patients.
+
+        Each further copy has its digits exchanged. Pairs without a digit still recur, which flatters `semantic`.
+        """
+        lines = Path(os.environ["CLINSTS_DATA"], "dedup/copied_charts.jsonl").read_text("utf-8").splitlines()
+        rows: list[dict] = []
+        for number, chart in enumerate(cycle(map(json.loads, lines))):
+            if number >= len(lines) and len(rows) >= self._scaled(notes):
+                break
+            digits = "".join(random.Random(number).sample("123456789", 9)) if number >= len(lines) else "123456789"
+            for day, note in enumerate(chart["notes"]):
+                text, when = note["text"].translate(str.maketrans("123456789", digits)), datetime(2020, 1, 1 + day)
+                rows.append({"note_id": str(len(rows)), "patient_id": f"p{number}", "note_time": when, "text": text})
+        pq.write_table(pa.Table.from_pylist(rows), path := self.folder / f"whole-charts-{self._scaled(notes)}.parquet")
+        return path
+
     def _charts(self, corpus: Path) -> list[Chart]:
         rows = ds.dataset(corpus).to_table().sort_by([("patient_id", "ascending"), ("note_time", "ascending")])
         return [[row["text"] for row in chart] for _, chart in groupby(rows.to_pylist(), lambda row: row["patient_id"])]
@@ -176,7 +222,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["speed", "chart", "note", "corpus"]
+    parts = ["speed", "whole", "chart", "note", "corpus"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the corpora are made, and kept for the next run")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -29,6 +29,7 @@ cotraining:
   learning_rate: 1.0e-5
   gamma_backbone: 0.17
   gamma_graph: 0.14
+default_share: 0.3  # raise it if you have under a thousand pairs
 
 compute:
   gpu: true

@@ -30,3 +30,4 @@ cotraining:
   steps: 24
   batch_size: 16
   learning_rate: 5.0e-6
+default_share: 0.6  # 300 prescriptions are too few to learn all that the default knows of drugs

@@ -4,11 +4,12 @@ import logging
 import tempfile
 from pathlib import Path
 
+from clinsts.models.scorer import Scorer
 from clinsts.storage.location import Location, public_name
 from clinsts.storage.output import write_output
 from clinsts.training.archive import Archive
 from clinsts.training.job import Job
-from clinsts.training.outcome import Outcome, run_job
+from clinsts.training.outcome import Outcome, joined_with_default, run_job
 from clinsts.training.plan import Plan
 from clinsts.training.publish import publish
 from clinsts.training.verifier.job import VerifierJob
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None, overwrite: bool) -> Outcome:
     store = locate_stages(stages)
     plan = Plan.read(job)
+    default = Scorer(ontology=plan.ontology) if job.default_share else None  # now, so that it fails before the training
     with write_output(out, inputs=[stages], overwrite=overwrite) as output, tempfile.TemporaryDirectory() as copy:
         _begin(plan, stages)
         if address is None and job.compute.workers == 1:
@@ -30,6 +32,8 @@ def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None,
             from clinsts.cluster.train_workers import run_on_ray
 
             outcome = run_on_ray(run_job, plan, store, address)
+        if default:
+            outcome = joined_with_default(outcome, plan, default)
         publish(
             plan, outcome if isinstance(store, Path) else outcome.fetched(Archive(store, Path(copy))), output.results
         )

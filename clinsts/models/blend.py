@@ -1,10 +1,11 @@
-"""Joins the backbone's score with the graph network's."""
+"""Joins the backbone's score with the graph network's, and both with the default scorer's."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinsts.models.drug_model import DrugModel
 from clinsts.models.drug_pairs import DrugPair
+from clinsts.models.protocol import MAX_SCORE
 
 _PRIOR_STRENGTH = 2.0  # in squared score points: about ten pairs' worth of disagreement between the networks
 
@@ -17,6 +18,12 @@ class DrugScore(NamedTuple):
 def drug_scores(model: DrugModel, pairs: Sequence[DrugPair | None]) -> list[DrugScore | None]:
     scores = iter(model.score([pair for pair in pairs if pair]))
     return [DrugScore(next(scores), pair.tablets) if pair else None for pair in pairs]
+
+
+def with_default(trained: float, default: float, share: float) -> float:
+    """The share is set and not fitted: a holdout is too like the training pairs to show what training forgot."""
+    trained, default = (min(max(score, 0), MAX_SCORE) for score in (trained, default))
+    return trained + share * (default - trained)
 
 
 class Blend(NamedTuple):

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.resources.abc import Traversable
 from itertools import compress
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from clinsts.models.drug_features import DrugReader, prescription_share
 from clinsts.models.head import HEAD_FILE, Evidence, Head
 from clinsts.models.inference import PairClassifier, SentenceEncoder
 from clinsts.models.plain_wording import PlainWording
-from clinsts.models.pretrained import CROSS_ENCODER, SENTENCE_ENCODER, locate
+from clinsts.models.pretrained import CROSS_ENCODER, SENTENCE_ENCODER, copy_files, locate
 from clinsts.models.protocol import MAX_SCORE, Pair, Prediction, canonical
 from clinsts.models.text_features import text_features
 from clinsts.ontology import Ontology
@@ -20,8 +21,14 @@ from clinsts.ontology import Ontology
 class DefaultModel:
     dedup_threshold = 3.5  # nearly every true rewording passes; telling a changed fact is the work of the verifier
 
-    def __init__(self, ontology: Ontology, models_dir: str | Path | None = None, device: str | None = None) -> None:
-        self.ontology = ontology
+    def __init__(
+        self,
+        ontology: Ontology,
+        models_dir: str | Path | None = None,
+        device: str | None = None,
+        head_file: Traversable = HEAD_FILE,
+    ) -> None:
+        self.ontology, self._head_file = ontology, head_file
         self._cross_encoder = PairClassifier(locate(CROSS_ENCODER, models_dir), device=device)
         self._sentence_encoder = SentenceEncoder(locate(SENTENCE_ENCODER, models_dir), device=device)
         self._drugs = DrugReader(ontology)
@@ -29,7 +36,7 @@ class DefaultModel:
 
     @cached_property
     def version(self) -> str:
-        weights = (self._cross_encoder.digest + self._sentence_encoder.digest).encode() + HEAD_FILE.read_bytes()
+        weights = (self._cross_encoder.digest + self._sentence_encoder.digest).encode() + self._head_file.read_bytes()
         return f"default.{hashlib.sha256(weights).hexdigest()[:8]}+{self.ontology.version}"
 
     @property
@@ -65,4 +72,15 @@ class DefaultModel:
 
     @cached_property
     def _head(self) -> Head:
-        return Head.load()
+        return Head.load(self._head_file)
+
+
+def copy_default(folder: Path) -> None:
+    """Its models and its head, so that a bundle scores the same when a later clinsts has another default."""
+    for name in (CROSS_ENCODER, SENTENCE_ENCODER):
+        copy_files(locate(name), folder / name)
+    (folder / HEAD_FILE.name).write_bytes(HEAD_FILE.read_bytes())
+
+
+def open_copy(folder: Path, ontology: Ontology, device: str | None) -> DefaultModel:
+    return DefaultModel(ontology, folder, device, folder / HEAD_FILE.name)

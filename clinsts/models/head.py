@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
 from clinsts.models.protocol import Features, Prediction
@@ -27,8 +28,8 @@ class Head(NamedTuple):
     joint: Features
 
     @classmethod
-    def load(cls) -> "Head":
-        return cls(**json.loads(HEAD_FILE.read_bytes()))
+    def load(cls, file: Traversable = HEAD_FILE) -> "Head":
+        return cls(**json.loads(file.read_bytes()))
 
     def predict(self, evidence: Evidence) -> Prediction:
         text_score = _linear(self.text, evidence.text)

@@ -143,6 +143,7 @@ class Job(Section):
     ensemble: Ensemble = Ensemble(kind="single")
     graph: Graph | None = None
     cotraining: Cotraining | None = None
+    default_share: Share = 0.0
     dedup_threshold: Annotated[float, Field(ge=0, le=MAX_SCORE)] = DEDUP_THRESHOLD
     compute: Compute = Compute()
 

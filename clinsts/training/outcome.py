@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ import torch
 from tensorboardX import SummaryWriter
 
 from clinsts.errors import ClinstsError
-from clinsts.models.blend import Blend
+from clinsts.models.blend import Blend, with_default
 from clinsts.models.devices import choose_device
+from clinsts.models.scorer import Scorer
 from clinsts.storage.location import Location
 from clinsts.training.archive import Archive
 from clinsts.training.baselines import Baselines
@@ -37,6 +39,8 @@ class Outcome:
     """Pearson, by iteration."""
     dev: dict[str, dict[str, Figures]]
     """By file, then by model."""
+    dev_scores: dict[str, list[float]]
+    """Of the trained networks together, by file."""
     stages: Path
     """Where the leader had the stages, and so the start of every path in `chosen`."""
 
@@ -65,7 +69,23 @@ def run_job(plan: Plan, stages: Path | Location) -> Outcome:
         iterations, holdout, chosen = choose_iteration(pipeline, pipeline.iterations())
         _record_for_tensorboard(store, holdout)
         dev = _dev_figures(pipeline, iterations[0], chosen)
-        return Outcome(chosen, pipeline.final_blend(chosen), holdout, dev, store.root)
+        blend = pipeline.final_blend(chosen)
+        scores = {name: pipeline.scores(chosen, examples).joined(blend) for name, examples in plan.data.dev.items()}
+        return Outcome(chosen, blend, holdout, dev, scores, store.root)
+
+
+def joined_with_default(outcome: Outcome, plan: Plan, default: Scorer) -> Outcome:
+    """The dev figures of a bundle in which the default scorer has a share."""
+    dev = dict(outcome.dev)
+    for name, examples in plan.data.dev.items():
+        defaults = default.score(example.pair for example in examples)
+        joined = list(map(with_default, outcome.dev_scores[name], defaults, repeat(plan.job.default_share)))
+        dev[name] = dev[name] | {
+            "bundle": _figures(joined, examples),
+            "its trained part": dev[name]["bundle"],
+            "its default part": _figures(defaults, examples),
+        }
+    return replace(outcome, dev=dev)
 
 
 def job_workers(compute: Compute) -> Workers:

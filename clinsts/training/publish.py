@@ -29,6 +29,7 @@ def publish(plan: Plan, outcome: Outcome, destination: Location) -> None:
         max_length=job.backbone.max_length,
         features=job.graph.features if job.graph else None,
         blend=outcome.blend,
+        default_share=job.default_share,
         dedup_threshold=job.dedup_threshold,
         training={
             "clinsts": version("clinsts"),

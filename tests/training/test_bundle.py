@@ -79,6 +79,20 @@ def test_training_goes_on_from_a_bundle(bundle, make_job, alone, tmp_path):
     assert text.scores([text.teacher()], [pair]) == pytest.approx([last], abs=1e-4)
 
 
+def test_a_bundle_carries_the_default_scorer_and_gives_it_its_share(make_job, tmp_path, monkeypatch):
+    plain, dev = dict.fromkeys(("teacher", "eda", "graph", "cotraining", "ensemble")), read_pairs(DEV)
+    for name, share in {"alone": 0, "joined": 0.75}.items():
+        job = make_job(default_share=share, **plain)
+        outcome = train(job, tmp_path / name, tmp_path / "stages", address=None, overwrite=False)
+    defaults, alone = Scorer(ontology="starter").score(dev.texts), Scorer(tmp_path / "alone").score(dev.texts)
+    monkeypatch.setenv("CLINSTS_MODELS_DIR", str(tmp_path / "none"))
+    joined = Scorer(tmp_path / "joined").score(dev.texts)
+    assert joined == pytest.approx([0.25 * own + 0.75 * default for own, default in zip(alone, defaults, strict=True)])
+    assert outcome.dev[DEV.name]["bundle"]["pearson"] == pytest.approx(evaluate(joined, dev.scores).pearson, abs=0.005)
+    manifests = [json.loads((tmp_path / name / "bundle.json").read_text()) for name in ("alone", "joined")]
+    assert [(each["format_version"], each.get("default_share")) for each in manifests] == [(1, None), (2, 0.75)]
+
+
 def test_albert_trains_and_scores_at_full_precision(make_job, tiny_encoder, tmp_path):
     config = AlbertConfig(
         hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=64, embedding_size=8
@@ -133,7 +147,7 @@ def test_its_version_follows_what_scoring_reads(copy, scorer):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda folder: edit(folder, format_version=2), "bundle format 2; this clinsts reads 1"),
+        (lambda folder: edit(folder, format_version=3), "bundle format 3; this clinsts reads 2"),
         (lambda folder: edit(folder, members="two"), "bundle.json is damaged"),
         (lambda folder: (folder / "bundle.json").unlink(), "is not a bundle"),
         (lambda folder: shutil.rmtree(folder / "graph"), "graph.json is missing or damaged"),
