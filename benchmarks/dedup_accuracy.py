@@ -8,6 +8,7 @@ from pathlib import Path
 from scipy.stats import binomtest
 
 from clinsts import Deduplicator
+from clinsts.formats.verdicts import read_verdicts
 
 HEADING = "HISTORY OF PRESENT ILLNESS:\n"
 
@@ -17,12 +18,16 @@ def read_rows(path: Path) -> list[dict]:
 
 
 def rewrite_sets(data: Path) -> dict[str, list[dict]]:
-    """Only the last is held out: read its totals alone."""
+    """The last two are held out: read their totals alone."""
     outpatient, hospital = (read_rows(data / "dedup" / name) for name in ("rewrites.jsonl", "hospital_rewrites.jsonl"))
     return {
         "outpatient, odd lines": outpatient[::2],
         "outpatient, even lines": outpatient[1::2],
         "hospital, even groups": [row for row in hospital if row["group"] % 2 == 0],
+        "second writer": [
+            {"earlier": pair.earlier, "later": pair.later, "verdict": "same" if pair.same else "changed"}
+            for pair in read_verdicts(Path(__file__).parent / "data" / "rewordings.held_out.jsonl")
+        ],
     }
 
 

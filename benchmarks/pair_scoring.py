@@ -1,22 +1,19 @@
-"""Pair scoring on a CPU beside sentence-transformers, and what int8 costs each model. Needs the `benchmarks` extra.
+"""Pair scoring on a CPU beside sentence-transformers, and what int8 costs its models. Needs the `benchmarks` extra.
 
 CLINSTS_DATA=... python benchmarks/pair_scoring.py [--cpu-time]
 """
 
 import argparse
-import json
 import os
 import time
 from pathlib import Path
 
-import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sentence_transformers import CrossEncoder
 
-from clinsts.dedup.judge import ENTAILMENT_THRESHOLD
 from clinsts.formats.pairs import read_pairs
 from clinsts.models.inference import PairClassifier, SentenceEncoder
-from clinsts.models.pretrained import CROSS_ENCODER, ENTAILMENT, SENTENCE_ENCODER, locate
+from clinsts.models.pretrained import CROSS_ENCODER, SENTENCE_ENCODER, locate
 from clinsts.models.scorer import Scorer
 from clinsts.training.metrics import pearson
 
@@ -52,21 +49,6 @@ def sentence_encoder_fidelity(texts, gold):
         print(f"{SENTENCE_ENCODER}, {label}: Pearson {pearson((first * second).sum(axis=1), gold):.4f}")
 
 
-def entailment_fidelity(rewrites):
-    """Entailment both ways at deduplication's threshold, with none of its vetoes."""
-    pairs = [(row["earlier"], row["later"]) for row in rewrites]
-    same = np.array([row["verdict"] == "same" for row in rewrites])
-    label = json.loads((locate(ENTAILMENT) / "config.json").read_bytes())["label2id"]["entailment"]
-    for precision, export in (("fp32", False), ("int8", True)):
-        model = PairClassifier(locate(ENTAILMENT), device="cpu", export=export)
-        ways = [softmax(model.classify(way).values, axis=1)[:, label] for way in (pairs, [p[::-1] for p in pairs])]
-        passed = np.minimum(*ways) >= ENTAILMENT_THRESHOLD
-        print(
-            f"{ENTAILMENT}, {precision}: passes {passed[same].sum()} of {same.sum()} same, "
-            f"{passed[~same].sum()} of {(~same).sum()} changed"
-        )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cpu-time", action="store_true", help="time by CPU seconds, on a machine that is not idle")
@@ -77,8 +59,6 @@ def main():
     gold = [score for pairs in sets for score in pairs.scores]
     speed(texts, gold, clock)
     sentence_encoder_fidelity(texts, gold)
-    rewrites = (data / "dedup/rewrites.jsonl").read_text(encoding="utf-8").splitlines()
-    entailment_fidelity(list(map(json.loads, rewrites[1::2])))
 
 
 if __name__ == "__main__":

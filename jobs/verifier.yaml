@@ -3,6 +3,7 @@
 kind: verifier
 data:
   train: data/rewordings.*.jsonl
+  dev: ../benchmarks/data/rewordings.held_out.jsonl
   holdout: 0.25
 ontology: starter
 

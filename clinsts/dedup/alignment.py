@@ -18,7 +18,7 @@ from clinsts.text.outline import TOP
 
 _NEAR_COPY = 0.6
 """The overlap of topics from which a difference is a change of the unit, and not another unit."""
-COMPARED_FROM = {Level.exact: 0.5, Level.equivalent: 0.5, Level.semantic: 0.3}
+COMPARED_FROM = {Level.exact: 0.5, Level.equivalent: 0.5, Level.semantic: 0.2}
 _RANKS = {Level.exact: 0, Level.equivalent: 0, Level.semantic: 1, None: 2}
 _LAST_RANK = 3
 

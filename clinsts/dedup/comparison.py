@@ -9,7 +9,7 @@ from clinsts.dedup.wording import Wording
 from clinsts.meaning.clues import Rewording
 from clinsts.meaning.veto import Fact
 
-_MOST_OWN_WORDS = {Level.equivalent: 4, Level.semantic: 3}
+_MOST_OWN_WORDS = {Level.equivalent: 4, Level.semantic: 5}
 """Words of one topic that the other lacks. With more, a match is too rare to look for."""
 _NUMBER = re.compile(r"[-+.]?\d[\d.]*(?<!\.)")
 

@@ -19,7 +19,7 @@ from clinsts.ontology import Ontology
 
 
 class DefaultModel:
-    dedup_threshold = 3.5  # nearly every true rewording passes; telling a changed fact is the work of the verifier
+    dedup_threshold = 0.0  # the verifier decides alone: these models score true medical paraphrases as low as 1
 
     def __init__(
         self,
