@@ -15,6 +15,7 @@ from clinsts.text.wordlists import read_rows, split_cell
 ROLES = ("plain", "medications", "roster", "assessment", "report")
 _OPENING, _CLOSING = 80, 30
 _CLAUSE_END = re.compile(r"\\n|[\n.;>\\]|  ")
+_ORNAMENT = re.compile(r"^[^\w(]+|^_+\W*")
 _OF_THE_NOTE = frozenset(("this", "is", "a", "status", "document", "entry"))
 
 
@@ -82,7 +83,7 @@ class Vocabulary:
         return all(word in self._note_words or word in _OF_THE_NOTE for word in subject)
 
     def section(self, heading: str) -> Section | None:
-        name = heading.strip("#*_=~-[]: \t\r\n")
+        name = _ORNAMENT.sub("", heading).rstrip("#*_=~-[]: \t\r\n")
         return self._sections.get(" ".join(name.lower().split())) if len(name) <= _OPENING else None
 
     def role(self, heading: str) -> str:

@@ -18,10 +18,10 @@ def as_notes(texts):
     return [text if isinstance(text, ChartNote) else ChartNote(f"n{index}", text) for index, text in enumerate(texts)]
 
 
-def decide(texts, level="semantic", **settings):
-    """Every rewording that reaches the models is confirmed, so whatever stays was kept by the rules alone."""
+def decide(texts, level="semantic", confirms=True, **settings):
+    """By default every rewording is confirmed, so whatever stays was kept by the rules alone."""
     notes, rules = as_notes(texts), rules_for(level, **settings)
-    return step.decide(notes, rules, dict.fromkeys(step.rewordings(notes, rules), Verdict(True, 4.5)))
+    return step.decide(notes, rules, dict.fromkeys(step.rewordings(notes, rules), Verdict(confirms, 4.5)))
 
 
 def last_note(texts, level="semantic", **settings):

@@ -20,11 +20,6 @@ STAYS_WHOLE = {
         "Continue digoxin.\nAddendum: stop digoxin.",
         "Continue digoxin.",
     ],
-    "a symptom returns after it resolved": [
-        "She has ankle swelling.",
-        "The swelling of the ankles has resolved.",
-        "She has ankle swelling.",
-    ],
     "a field's value returns": ["Lungs: clear", "Lungs: crackles at the bases", "Lungs: clear"],
     "a complaint returns": ["Chief complaint:\n- Cough", "Chief complaint:\n- Rash", "Chief complaint:\n- Cough"],
     "an unknown drug returns to the list": ["MEDS:\n- Zorvanix 5 mg", "MEDS:\nNone.", "MEDS:\n- Zorvanix 5 mg"],
@@ -133,6 +128,7 @@ OTHER_CONTEXT = [
 ]
 
 RETURNS = [
+    ("She has ankle swelling.", "The swelling of the ankles has resolved."),
     ("Warfarin: 5 mg daily", "Told to hold warfarin."),
     ("Continue warfarin 5 mg daily.", "Warfarin:\nHeld for bleeding."),
     ("Edema: none", "She has developed edema."),
@@ -231,9 +227,11 @@ def test_the_same_words_stay_in_another_context_and_go_in_their_own(template, ea
 def test_a_return_is_news_after_a_change_in_other_words(text, between):
     def with_consult(consult):
         notes = zip("abc", (text, consult, text), ("Progress", "Consult", "Progress"), strict=True)
-        return last_note([ChartNote(note_id, text, note_type=kind) for note_id, text, kind in notes], protect=False)
+        chart = [ChartNote(note_id, text, note_type=kind) for note_id, text, kind in notes]
+        return last_note(chart, protect=False, confirms=False)
 
-    assert last_note([text, between, text]) == text
+    for level in LEVELS:
+        assert last_note([text, between, text], level, confirms=False) == text
     assert with_consult(between) == text
     assert with_consult("Called to confirm the appointment.") == ""
 

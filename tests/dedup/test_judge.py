@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from clinsts import Scorer
+from clinsts import Deduplicator, Scorer
 from clinsts.dedup.judge import Judge
 from clinsts.meaning.clues import Rewording
 from clinsts.models.protocol import Prediction
@@ -12,6 +12,11 @@ from tests.dedup.charts import rules_for
 @pytest.fixture(scope="module")
 def scorer():
     return Scorer()
+
+
+@pytest.fixture(scope="module")
+def deduplicator():
+    return Deduplicator(protect=False)
 
 
 def rewording(earlier, later):
@@ -28,6 +33,30 @@ def test_only_a_rewording_is_the_same(scorer):
     verdicts = Judge(scorer).judge([rewording(SAME[0], later) for later in (SAME[1], *others, SAME[1])])
     assert [verdict.same for verdict in verdicts] == [True, False, False, True]
     assert 3.5 <= verdicts[0].score <= 5
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Weakness of the leg.", "Weakness of the lower extremities."),
+        ("The wound is healing.", "The wound is healed."),
+        ("Mother noted a lump.", "Mother has a lump."),
+        ("Influenza positive, strep negative.", "Strep positive, influenza negative."),
+        ("The cough is caused by reflux.", "The reflux is due to cough."),
+        ("Anxiety triggers the palpitations.", "The anxiety is due to palpitations."),
+        ("Insomnia leads to headaches.", "Insomnia is because of headaches."),
+        ("Use ice and/or heat for the pain.", "For the pain use ice or heat."),
+        ("He has heartburn.", "He gets heartburn now and then."),
+        ("He has heartburn.", "He gets heartburn once in a while."),
+        ("Calcium gluconate given.", "Calcium gluconate ordered."),
+        ("Discharge if troponin is negative and pain is gone.", "Discharge if troponin is negative or pain is gone."),
+        ("Telephoned the daughter about the result.", "Tried to phone the daughter about the result."),
+        ("She has ankle swelling.", "The swelling of the ankles has resolved."),
+    ],
+)
+def test_the_default_verifier_keeps_a_change_of_grammar_or_roles(deduplicator, pair):
+    for earlier, later in (pair, pair[::-1]):
+        assert later in deduplicator.deduplicate([f"HPI:\n{earlier}", f"HPI:\n{later}"])[1].text
 
 
 def test_a_pair_that_is_too_long_stays(scorer):

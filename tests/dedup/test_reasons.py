@@ -155,9 +155,14 @@ def test_each_row_of_subjects_makes_a_return(words):
     assert span_of(around(statement, f"Marked {last}."), first).reason == "return"
 
 
+def test_a_near_copy_that_the_verifier_refuses_is_a_change_of_meaning():
+    texts, part = ["The cough is caused by reflux.", "The reflux is due to cough."], "due to"
+    assert span_of(texts, part, "semantic", confirms=False).reason == "meaning"
+
+
 def test_every_name_has_a_case():
     assert {case[0] for case in REMOVED + KEPT} | {"no_longer_listed", "shared_template"} == set(Reason)
-    assert {case[0] for case in CHANGED} == set(Fact)
+    assert {case[0] for case in CHANGED} | {"meaning"} == set(Fact)
 
 
 @pytest.mark.parametrize("level", ["exact", "equivalent", "semantic"])

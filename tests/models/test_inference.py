@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clinsts.errors import ClinstsError
-from clinsts.models.inference import PairClassifier, SentenceEncoder
+from clinsts.models.inference import PairClassifier, PairEncoder, SentenceEncoder
 from clinsts.models.pretrained import CROSS_ENCODER, ENTAILMENT, SENTENCE_ENCODER, locate
+from clinsts.models.verifier.bundle import VerifierBundle
 
 
 @pytest.fixture(scope="module")
@@ -27,21 +28,31 @@ def tiny(tmp_path_factory):
     return folder
 
 
-def reference(name, auto, *texts):
+def reference(name, auto, *texts, **options):
     """What transformers itself gives, tokenizer and all."""
     import transformers
 
     tokens = transformers.AutoTokenizer.from_pretrained(locate(name))(*texts, padding=True, return_tensors="pt")
-    return getattr(transformers, auto).from_pretrained(locate(name)).requires_grad_(False)(**tokens), tokens
+    model = getattr(transformers, auto).from_pretrained(locate(name), dtype="float32")  # DeBERTa is stored in fp16
+    return model.requires_grad_(False)(**tokens, **options), tokens
 
 
-@pytest.mark.parametrize("name", [CROSS_ENCODER, ENTAILMENT])
-def test_logits_match_transformers(name, pairs):
+def test_logits_match_transformers(pairs):
+    name = CROSS_ENCODER
     output, _ = reference(name, "AutoModelForSequenceClassification", *map(list, zip(*pairs, strict=True)))
     plain = PairClassifier(locate(name), device="cpu", export=False).classify(pairs).values
     int8 = PairClassifier(locate(name), device="cpu").classify(pairs).values
     assert plain == pytest.approx(output.logits.numpy(), abs=1e-3)
     assert np.abs(int8 - plain).mean() < 0.25
+
+
+def test_the_verifiers_states_match_transformers(pairs):
+    layers = VerifierBundle.of_model(None).manifest.encoder.layers
+    output, tokens = reference(ENTAILMENT, "AutoModel", *map(list, zip(*pairs, strict=True)), output_hidden_states=True)
+    states = np.concatenate([output.hidden_states[layer] for layer in layers], axis=-1)
+    for row, found in enumerate(PairEncoder(locate(ENTAILMENT), layers, 256, "cpu").encode(pairs)):
+        expected = states[row, [text == 1 for text in tokens.sequence_ids(row)]]
+        assert np.linalg.norm(found.states - expected) < 0.3 * np.linalg.norm(expected)
 
 
 def test_embeddings_match_transformers(pairs):

@@ -40,7 +40,16 @@ def test_the_command_writes_notes_spans_summary_and_report_and_restore_undoes_it
     printed = clinsts("dedup", source, "--out", out, "--level", "exact").stdout
 
     notes = read_rows(out / "notes")
-    assert list(notes[0]) == ["note_id", "patient_id", "note_time", "text", "ward", "marked_text", "chart_position"]
+    assert list(notes[0]) == [
+        "note_id",
+        "patient_id",
+        "note_time",
+        "text",
+        "ward",
+        "marked_text",
+        "chart_position",
+        "not_in_force",
+    ]
     assert {row["note_id"]: (row["text"], row["ward"]) for row in notes} == {
         "007": (COUGH, "A"),
         "008": (KNEE, "B"),

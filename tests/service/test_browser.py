@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.web.browsers import chromium
 
-MARKUP = "She wrote <img src=x onerror=alert(1)> & <textarea></textarea><b>this</b> on the intake form."
+MARKUP = "She writes <img src=x onerror=alert(1)> & <textarea></textarea><b>this</b> on every intake form."
 
 
 @pytest.fixture(scope="module")

@@ -32,7 +32,7 @@ def test_a_run_resumes_from_the_store_alone_and_leaves_no_copy(make_job, tmp_pat
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Progress, "record", interrupt)
         train(job, tmp_path / "out", store.as_uri(), address=None, overwrite=False)
-    with caplog.at_level(logging.INFO, "clinsts"):
+    with caplog.at_level(logging.INFO, "clinsts.training"):
         train(job, tmp_path / "out", store.as_uri(), address=None, overwrite=False)
     train(job, tmp_path / "unbroken", tmp_path / "folder", address=None, overwrite=False)
 

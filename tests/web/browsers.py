@@ -46,7 +46,7 @@ class Browser:
         return self.until(lambda: self.texts(selector))[0]
 
     def shows(self, selector, part):
-        self.until(lambda: any(part in text for text in self.texts(selector)))
+        self.until(lambda: any(part in text for text in self.texts(selector) or ()))  # None between two pages
 
     def fill(self, selector, text):
         field = "Object.assign(document.querySelector(arguments[0]), {value: arguments[1]})"

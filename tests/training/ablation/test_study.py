@@ -146,7 +146,7 @@ def test_a_key_follows_settings_and_data_but_not_names_or_machines(make_design, 
 
     a, b, c = keys()
     assert a == b and len({*a, *c}) == 4
-    assert keys(compute={"workers": 2})[0] == a
+    assert keys(**{"compute.workers": 2})[0] == a
     train.write_text("".join(train.read_text().splitlines(keepends=True)[1:]))
     assert not set(keys()[0]) & set(a)
 

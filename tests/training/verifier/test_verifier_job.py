@@ -48,7 +48,7 @@ def write(folder, tiny_encoder):
             "backbone": {"model": str(tiny_encoder), "layers": [1, 2]},
             "teacher": {"train": "scored.tsv", "same_from": 4.5, "steps": 2},
             "augmentation": {},
-            "student": {"steps": 40, "batch_size": 16, "learning_rate": 0.01},
+            "student": {"steps": 120, "batch_size": 16, "learning_rate": 0.01},
             "ensemble": {"kind": "checkpoints", "size": 2},
             "harm": 0.1,
             "compare_with_default": False,

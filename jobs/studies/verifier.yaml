@@ -1,5 +1,5 @@
 title: What each stage of the verifier adds
-job: ../../verifier.yaml
+job: ../verifier.yaml
 seeds: 2
 set:
   compute.cpus_per_worker: 1
