@@ -2,7 +2,7 @@
 
 import re
 from enum import IntFlag, auto
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,13 @@ class Rewording(NamedTuple):
 def as_rewording(a: Claim, b: Claim) -> Rewording:
     clues = np.array([*_clues(a, b), *_clues(b, a)], "<u4")
     return Rewording(" ".join(a.words), " ".join(b.words), clues.tobytes())
+
+
+def unmatched_terms(pair: Rewording) -> list[str]:
+    """The words of either sentence, other than everyday ones, that have no counterpart in the other."""
+    words = ["", *pair.earlier.split(), "", *pair.later.split()]
+    is_unmatched = np.frombuffer(pair.clues, "<u4") & (Clue.NONE_FOR_UNLISTED | Clue.NONE_FOR_FACT).value
+    return list(compress(words, is_unmatched))
 
 
 def as_prose(sentence: str) -> list[str]:

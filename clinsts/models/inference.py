@@ -120,6 +120,10 @@ class PairEncoder(_Runner):
     def fits(self, pair: Pair) -> bool:
         return max(map(len, pair)) <= MAX_CHARACTERS and not self._tokenizer.encode(*pair).overflowing
 
+    def knows(self, word: str) -> bool:
+        """Whether it has a token for the whole word."""
+        return len(self._tokenizer.encode(f" {word}", add_special_tokens=False)) <= 1
+
     def encode(self, pairs: Sequence[Pair]) -> list[TokenStates]:
         """How the second text reads after the first. Each pair must fit."""
         encodings = [self._tokenizer.encode(*pair) for pair in pairs]

@@ -6,6 +6,7 @@ from clinsts import Deduplicator, Scorer
 from clinsts.dedup.judge import Judge
 from clinsts.meaning.clues import Rewording
 from clinsts.models.protocol import Prediction
+from clinsts.models.verifier.verdicts import Verification
 from tests.dedup.charts import rules_for
 
 
@@ -57,6 +58,15 @@ def test_only_a_rewording_is_the_same(scorer):
 def test_the_default_verifier_keeps_a_change_of_grammar_or_roles(deduplicator, pair):
     for earlier, later in (pair, pair[::-1]):
         assert later in deduplicator.deduplicate([f"HPI:\n{earlier}", f"HPI:\n{later}"])[1].text
+
+
+def test_a_rare_term_with_no_counterpart_is_vetoed_unread(scorer):
+    pair = (
+        "There is synovitis of several metacarpophalangeal joints.",
+        "Several metatarsophalangeal joints show synovitis.",
+    )
+    rewording(*pair)  # No rule of the word lists stops it.
+    assert scorer.verify([pair]) == [Verification(False, "term")]
 
 
 def test_a_pair_that_is_too_long_stays(scorer):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from clinsts.meaning.clues import as_prose
+from clinsts.meaning.clues import Rewording, as_prose, unmatched_terms
 from clinsts.models.inference import PairEncoder, TokenStates
 from clinsts.models.protocol import Pair
 
@@ -22,6 +22,13 @@ class WordEncoder:
 
     def __init__(self, folder: Path, layers: Sequence[int], device: str | None) -> None:
         self.model = PairEncoder(folder, layers, MAX_TOKENS, device)
+
+    def has_strange_term(self, pair: Rewording) -> bool:
+        """Whether a word with no counterpart is so rare that the encoder reads it in pieces.
+
+        It then takes look-alike terms for one another: "metacarpophalangeal" and "metatarsophalangeal".
+        """
+        return not all(map(self.model.knows, unmatched_terms(pair)))
 
     def encode(self, pairs: Sequence[Pair]) -> list[Halves | None]:
         """For each sentence in turn, a row for the whole and one for each word. None for a pair that is too long."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from scipy.special import expit
@@ -46,7 +46,9 @@ class Verifier:
         return [answers[question] for question in questions]
 
     def confirm(self, rewordings: Sequence[Rewording]) -> list[Verification]:
-        return list(map(self._decide, rewordings, self.log_odds(rewordings)))
+        asked = list(filterfalse(self._encoder.has_strange_term, rewordings))
+        answers = dict(zip(asked, map(self._decide, asked, self.log_odds(asked)), strict=True))
+        return [answers.get(pair, Verification(False, Fact.TERM.value)) for pair in rewordings]
 
     def log_odds(self, rewordings: Sequence[Rewording]) -> list[float | None]:
         """None for a pair that is too long to read whole."""

@@ -50,12 +50,14 @@ def judged_cases(plan: VerifierPlan) -> dict[str, list[Case]]:
 
 def odds_of(head: Tensors, states: StateStore, cases: Sequence[Case]) -> list[float]:
     """As a bundle of this head would give them."""
-    states.fill(pair for pair, _ in open_cases(cases))
+    is_vetoed = states.encoder.has_strange_term
+    states.fill(pair for pair, _ in open_cases(cases) if not is_vetoed(pair))
 
     def odds(question: Rewording | bool) -> float:
         if isinstance(question, bool):
             return CERTAIN if question else -CERTAIN
-        return -CERTAIN if (found := states.of(question)) is None else log_odds(head, found, question.clues)
+        found = None if is_vetoed(question) else states.of(question)
+        return -CERTAIN if found is None else log_odds(head, found, question.clues)
 
     return [odds(case.question) for case in cases]
 

@@ -30,8 +30,8 @@ class StateStore:
 
     def __init__(self, store: StageStore, encoder: Path, layers: Sequence[int]) -> None:
         device = store.workers.device
-        self._store, self._encoder = store, WordEncoder(encoder, layers, str(device))
-        self.key = digest([FORMAT, EXPORT_VERSION, self._encoder.model.digest, layers, device.type])
+        self._store, self.encoder = store, WordEncoder(encoder, layers, str(device))
+        self.key = digest([FORMAT, EXPORT_VERSION, self.encoder.model.digest, layers, device.type])
         self._folder = store.root / f"states-{self.key}"
         self._folder.mkdir(parents=True, exist_ok=True)
         self._files: dict[str, Any] = {}
@@ -64,7 +64,7 @@ class StateStore:
     def _add(self, pairs: dict[str, tuple[str, str]]) -> None:
         workers = self._store.workers
         own = list(pairs)[workers.rank :: workers.count]
-        states = self._encoder.encode([pairs[key] for key in own])
+        states = self.encoder.encode([pairs[key] for key in own])
         shares = workers.gather({key: _TOO_LONG if x is None else x for key, x in zip(own, states, strict=True)})
         if workers.leads:
             partial = self._folder / "partial"
