@@ -7,6 +7,7 @@ data:
   dev:
     - $CLINSTS_DATA/similarity/notes.dev.tsv
     - $CLINSTS_DATA/similarity/medications.dev.tsv
+    - ../benchmarks/data/prescriptions.held_out.tsv  # another writer's, with no sentence of the train files
   unlabelled: ../examples/pairs.unlabelled.tsv  # not the dev pairs, so the figures hold for pairs never seen
 ontology: starter
 

@@ -105,6 +105,19 @@ def test_medications_load_with_or_without_a_status(tmp_path, load, status):
     assert (row["term_exists"], row["term_temporal"]) == expected
 
 
+def test_the_parts_of_a_regimen_are_plain_words(tmp_path, load):
+    text = "Metformin 1000 mg in the morning and 500 mg at night."
+    notes = write_notes(tmp_path / "notes.parquet", numbered(chart("p", [text])))
+    extract_medications(Job(str(notes), str(tmp_path / "drugs"), NoteOptions(), RayCompute()), open_ontology("starter"))
+
+    export(tmp_path / "drugs", tmp_path / "drugs.csv")
+
+    (row,) = load(tmp_path / "drugs.csv")
+    assert (
+        modifiers(row)["parts"] == "amount:1000 unit:mg per_day:1 when:morning|amount:500 unit:mg per_day:1 when:night"
+    )
+
+
 def test_a_warehouse_that_reloads_only_the_changes_has_every_row(tmp_path, out, load):
     loaded = export(out, tmp_path / "0.csv")
     update(out, table(numbered(chart("q", [COUGH, f"{COUGH} {KNEE}"]), 3)))

@@ -191,3 +191,10 @@ def test_the_inputs_own_columns_come_back_when_asked(tmp_path, times):
     update(tmp_path / "out", merge_patients={"7": "seven"})
     with pytest.raises(ClinstsError, match="Not every SUBJECT_ID is of the type double"):
         restore(tmp_path / "out", tmp_path / "back.parquet", input_columns=True, overwrite=True)
+
+
+def test_a_name_that_promises_another_format_is_warned_of(tmp_path, out, caplog):
+    restore(out, tmp_path / "notes.parquet")
+    assert "writes Parquet" not in caplog.text
+    restore(out, tmp_path / "notes.CSV")
+    assert "writes Parquet" in caplog.text

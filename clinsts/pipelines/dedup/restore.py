@@ -1,6 +1,7 @@
 """Put the removed spans back."""
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +18,9 @@ from clinsts.storage.manifest import MANIFEST
 from clinsts.storage.parts import ADDED, DAMAGE, NOTES, SPANS, Damaged, notes_of
 from clinsts.storage.single_file import create_from
 
+log = logging.getLogger(__name__)
+
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson")
 _ORIGINAL_DIGEST = b"clinsts.original_text_sha256"
 """In the metadata of a notes file of format 1, which has no seals."""
 
@@ -27,6 +31,8 @@ def restore(folder: str | Path, out: str | Path, *, overwrite: bool = False, inp
     With `input_columns`, the columns have the names, order and types that they had in the input.
     """
     output = Deduplicated.open(folder)
+    if Path(out).suffix.lower() in _TEXT_SUFFIXES:
+        log.warning("restore writes Parquet, whatever the file's name. End it in .parquet, so that readers know.")
     own = read_own_columns(output) if input_columns else None
     added = ADDED if output.summary["format_version"] > 1 else ()
     count, writer = 0, None

@@ -135,4 +135,6 @@ def _value(value: Any) -> str:
             return f"{value:.10g}"
         case list():
             return "|".join(map(_value, value))
+        case dict():
+            return " ".join(f"{name}:{_value(part)}" for name, part in value.items() if part is not None)
     return _SEPARATORS.sub(" ", str(value))
