@@ -31,4 +31,4 @@ cotraining:
   steps: 24
   batch_size: 16
   learning_rate: 5.0e-6
-default_share: 0.6  # 300 prescriptions are too few to learn all that the default knows of drugs
+default_share: 0.8  # 300 prescriptions are too few to learn all that the default knows of drugs

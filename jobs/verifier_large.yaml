@@ -15,7 +15,7 @@ student:
 ensemble:
   kind: checkpoints
   size: 5
-harm: 0.001  # among these writers; on other writers' pairs it comes out two or three times as high
+harm: 0.001  # among these writers; on other writers' pairs it can be several times as high
 
 compute:
   gpu: true

@@ -12,10 +12,11 @@ def equivalent():
     return Deduplicator("equivalent")
 
 
-@pytest.mark.parametrize(("level", "least_same"), [("equivalent", [56, 41, 4]), ("semantic", [79, 60, 16])])
+@pytest.mark.parametrize(("level", "least_same"), [("equivalent", [56, 41, 4]), ("semantic", [79, 63, 30])])
 def test_yield_and_harm_on_the_labelled_rewrites(data, level, least_same):
     deduplicator = Deduplicator(level, protect=False)
-    for (name, rewrites), least in zip(rewrite_sets(data).items(), least_same, strict=True):
+    # The second writer's set is left to the benchmark, since it takes as long as these three.
+    for (name, rewrites), least in zip(list(rewrite_sets(data).items())[:3], least_same, strict=True):
         most_changed = 1 if level == "semantic" and name.startswith("hospital") else 0
         assert share_removed(deduplicator, rewrites, "same")[0] >= least, name
         assert share_removed(deduplicator, rewrites, "changed")[0] <= most_changed, name

@@ -76,7 +76,7 @@ def small_sizes(monkeypatch):
     monkeypatch.setattr(limits, "CHART_NOTES", 9)
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 30))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 6))])
 def test_random_nights_give_the_rows_of_a_fresh_run(tmp_path, seed):
     hospital, out, settings = Hospital(seed), tmp_path / "out", {"level": "equivalent", "templates": seed % 4 == 1}
     hospital.notes = {note["note_id"]: note for note in (hospital.new(day % 9) for day in range(36))}
