@@ -124,7 +124,8 @@ def test_a_node_of_one_cpu_needs_only_the_object_store_and_what_ray_brings(clust
     finally:
         server.stop()
     assert spans == results(tmp_path / "here")[1]
-    assert [(span["note_id"], span["kind"]) for span in spans] == [("reworded-1", "semantic")]
+    decided = sorted((span["note_id"], span["kind"], span["reason"]) for span in spans)
+    assert decided == [("protected-1", "kept", "protected"), ("reworded-1", "semantic", "copied")]
     assert pq.read_table(tmp_path / "back.parquet").sort_by("note_id") == pq.read_table(source).sort_by("note_id")
     assert "hush" not in written + printed.stdout + printed.stderr
     shipped = list(cluster.folder.glob("node-*/clinsts/shipped/*/pretrained/*/*/model.safetensors"))
