@@ -1,4 +1,4 @@
-"""Clinical sentence similarity, and deduplication of clinical notes that loses no fact."""
+"""Clinical sentence similarity, and the folding of repeated text in clinical notes."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -13,6 +13,7 @@ from clinsts.formats.columns import carried_patient_column
 from clinsts.formats.ids import id_texts
 from clinsts.formats.options import NoteOptions
 from clinsts.formats.pairs import Pairs, format_pairs
+from clinsts.formats.spreadsheets import defused
 from clinsts.medications.differences import is_tablet_sentence
 from clinsts.medications.extraction import Extractor
 from clinsts.medications.lexicon import Lexicon
@@ -74,6 +75,7 @@ def _send_to_shards(
     sentences = [
         sentence
         for sentence in filter(mining.is_worth_pairing, sources)
+        if defused(sentence) == sentence  # People label the pairs in a spreadsheet.
         if extractor is None or is_tablet_sentence(extractor.extract_for_scoring(sentence))
     ]
     if sentences:

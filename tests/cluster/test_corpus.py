@@ -190,6 +190,13 @@ def test_mined_pairs_name_their_notes_and_patients(tmp_path, column, flags, name
         assert [row[name + side] for name in ("sentence", "note_id", "patient_id")] == expected
 
 
+def test_no_mined_sentence_is_a_formula(tmp_path):
+    plain = ["He walks a mile daily.", "She walks two miles daily."]
+    pq.write_table(pa.table({"text": [*plain, "=SUM(1) walks a mile daily."]}), tmp_path / "notes.parquet")
+    run("mine", tmp_path / "notes.parquet", "--out", tmp_path / "out")
+    assert [sorted(pair) for pair in read_pairs(tmp_path / "out").texts] == [plain]
+
+
 def test_tablets_only_keeps_sentences_with_a_drug_and_a_strength(tmp_path):
     tablets = ["Take aspirin 81 mg daily.", "Take warfarin 5 mg daily."]
     text = " ".join([*tablets, "Take aspirin with food.", "Potassium is 4.1 today."])

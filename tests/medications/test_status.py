@@ -45,6 +45,11 @@ CHAINS = {
     "Lasix increased for ongoing edema.": "changed",
 }
 OTHER_OBJECTS = {
+    "Gabapentin is not helping.": "active",
+    "Lisinopril is not controlling her blood pressure.": "active",
+    "Warfarin is not therapeutic.": "active",
+    "Furosemide 40 mg is not adequate.": "active",
+    "Sertraline 50 mg daily is not enough. Increase to 100 mg.": "changed",
     "Stop smoking and continue Chantix.": "active",
     "Creatinine increased on vancomycin.": "active",
     "No side effects from sertraline.": "active",

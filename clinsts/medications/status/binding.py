@@ -99,6 +99,8 @@ class Bindings:
             return None
         category = chain.head.rule.category
         is_adjective = category in _ALSO_ADJECTIVES and sentence.has_object(chain.head.last)
+        if is_adjective and category == "negation":
+            return None  # "X is not helping" denies something of a drug that is taken.
         has_other_subject = to_subject and is_bound and category != "past"  # "on X his pain increased"
         return _Target(number - 1, leads=False) if passive or not (is_adjective or has_other_subject) else None
 
