@@ -37,19 +37,21 @@ class Cost(NamedTuple):
 
 
 def run(*arguments: object, program: str = "clinsts") -> Cost:
-    """Ray's processes are not waited for by the command, so they are watched."""
+    """Ray's processes are not waited for by the command, so they are watched. So is memory, whose peak is inherited."""
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
     pid = os.posix_spawn(command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, 1, 0)])
     watched: dict[int, float] = {}
+    peak = 0
     while not (ended := os.wait4(pid, os.WNOHANG))[0]:
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             watched |= {each.pid: sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True))}
-        time.sleep(0.5)
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.1)
     _, status, usage = ended
     if status:
         sys.exit(f"{' '.join(command)} failed")
-    cost = Cost(max(usage.ru_utime + usage.ru_stime, sum(watched.values())), usage.ru_maxrss / 1000)
+    cost = Cost(max(usage.ru_utime + usage.ru_stime, sum(watched.values())), peak / 1e6)
     print(f"  {' '.join(command[1:])[-90:]}: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB", flush=True)
     return cost
 
