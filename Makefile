@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint install pins
+.PHONY: demo test test-slow test-faults test-clouds lint install pins
 
 demo: install
 	$(BIN)/clinsts dedup examples/notes.jsonl --out out/demo --overwrite
@@ -9,8 +9,14 @@ demo: install
 test: install
 	$(BIN)/pytest -m "not slow"
 
-test-slow: install
-	$(BIN)/pytest -m slow
+test-slow: test-faults test-clouds
+
+test-faults: install
+	$(BIN)/pytest -m slow --ignore tests/storage/test_clouds.py
+
+# Apart, since it mostly waits, and so can run beside the others.
+test-clouds: install
+	$(BIN)/pytest -m slow tests/storage/test_clouds.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -68,7 +68,8 @@ def test_the_command_writes_notes_spans_summary_and_report_and_restore_undoes_it
     assert "dry cough" in (out / "report.html").read_text()
     assert "cough" not in (out / "summary.json").read_text()
     assert f"{out}/report.html" in printed
-    assert {path.name for path in out.iterdir()} == {"notes", "spans", "summary.json", "report.html", "_clinsts.json"}
+    written = {"notes", "spans", "summary.json", "report.html", "_clinsts.json", "_state"}
+    assert {path.name for path in out.iterdir()} == written
 
     clinsts("restore", out, "--out", tmp_path / "back.parquet")
     assert texts_by_id(tmp_path / "back.parquet")["008"] == f"{COUGH} {KNEE}"

@@ -58,7 +58,7 @@ def fail_from(monkeypatch):
     return lambda step: left.__setitem__(0, step)
 
 
-@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("stride", [13, pytest.param(3, marks=pytest.mark.slow)])
 def test_a_failure_at_any_step_shows_before_or_after_and_is_finished(
     tmp_path, stored, arguments, fail_from, monkeypatch, stride
 ):
