@@ -2,7 +2,9 @@
 
 import logging
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from clinsts.models.scorer import Scorer
 from clinsts.storage.location import Location, public_name
@@ -19,19 +21,16 @@ from clinsts.training.verifier.publish import VerifierOutcome, publish_verifier
 
 log = logging.getLogger(__name__)
 
+_AnyPlan = TypeVar("_AnyPlan", Plan, VerifierPlan)
+_Result = TypeVar("_Result")
+
 
 def train(job: Job, out: str | Path, stages: str | Path, *, address: str | None, overwrite: bool) -> Outcome:
     store = locate_stages(stages)
     plan = Plan.read(job)
     default = Scorer(ontology=plan.ontology) if job.default_share else None  # now, so that it fails before the training
     with write_output(out, inputs=[stages], overwrite=overwrite) as output, tempfile.TemporaryDirectory() as copy:
-        _begin(plan, stages)
-        if address is None and job.compute.workers == 1:
-            outcome = run_job(plan, store)
-        else:
-            from clinsts.cluster.train_workers import run_on_ray
-
-            outcome = run_on_ray(run_job, plan, store, address)
+        outcome = _run(run_job, plan, stages, address)
         if default:
             outcome = joined_with_default(outcome, plan, default)
         publish(
@@ -46,20 +45,21 @@ def train_verifier(
     store = locate_stages(stages)
     plan = VerifierPlan.read(job)
     with write_output(out, inputs=[stages], overwrite=overwrite) as output:
-        _begin(plan, stages)
-        if address is None and job.compute.workers == 1:
-            trained = run_verifier_job(plan, store)
-        else:
-            from clinsts.cluster.train_workers import run_on_ray
-
-            trained = run_on_ray(run_verifier_job, plan, store, address)
+        trained = _run(run_verifier_job, plan, stages, address)
         return publish_verifier(plan, trained, store, output.results)
 
 
-def _begin(plan: Plan | VerifierPlan, stages: str | Path) -> None:
-    create_stages(locate_stages(stages))
+def _run(
+    work: Callable[[_AnyPlan, Path | Location], _Result], plan: _AnyPlan, stages: str | Path, address: str | None
+) -> _Result:
+    create_stages(store := locate_stages(stages))
     log.info("Training on %d pairs, with %d held out.", len(plan.data.train), len(plan.data.holdout))
     log.info("Finished stages are kept for reuse. To watch them: tensorboard --logdir %s", public_name(stages))
+    if address is None and plan.job.compute.workers == 1:
+        return work(plan, store)
+    from clinsts.cluster.train_workers import run_on_ray
+
+    return run_on_ray(work, plan, store, address)
 
 
 def locate_stages(stages: str | Path) -> Path | Location:

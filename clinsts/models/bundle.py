@@ -1,7 +1,6 @@
 """A trained scorer as one folder, which scores on any machine with no Ray, Neo4j or network."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from clinsts.models.drug_model import DrugModel
 from clinsts.models.drug_pairs import DrugPairReader, FeatureSet
 from clinsts.models.ensemble import Ensemble
 from clinsts.models.folders import SCORER_MANIFEST as MANIFEST
+from clinsts.models.manifests import check_files, read_manifest, sha256
 from clinsts.models.protocol import MAX_SCORE, Pair, Prediction
 from clinsts.ontology.local import SNAPSHOT_FILE, LocalOntology
 
@@ -98,10 +98,12 @@ def last_member(folder: Path) -> Path:
 
 
 def _checked_manifest(folder: Path) -> Manifest:
-    manifest = _read_manifest(folder)
-    for name, expected in manifest.files.items():
-        if not (folder / name).is_file() or _sha256(folder / name) != expected:
-            raise ClinstsError(f"{folder / name} is missing or damaged. Copy the whole bundle again.")
+    if not (folder / MANIFEST).is_file():
+        raise ClinstsError(
+            f"{folder} is not a bundle: it has no {MANIFEST}. Give the folder that `clinsts train` wrote."
+        )
+    manifest = read_manifest(folder / MANIFEST, Manifest, "bundle", FORMAT_VERSION)
+    check_files(folder, manifest.files)
     return manifest
 
 
@@ -116,28 +118,9 @@ def write_bundle(
         copy_default(folder / _DEFAULT)
         manifest = manifest.model_copy(update={"format_version": FORMAT_VERSION})
     ontology.save(folder)
-    files = {path.relative_to(folder).as_posix(): _sha256(path) for path in sorted(folder.rglob("*")) if path.is_file()}
+    files = {path.relative_to(folder).as_posix(): sha256(path) for path in sorted(folder.rglob("*")) if path.is_file()}
     (folder / MANIFEST).write_text(manifest.model_copy(update={"files": files}).model_dump_json(indent=1), "utf-8")
-
-
-def _read_manifest(folder: Path) -> Manifest:
-    if not (folder / MANIFEST).is_file():
-        raise ClinstsError(
-            f"{folder} is not a bundle: it has no {MANIFEST}. Give the folder that `clinsts train` wrote."
-        )
-    try:
-        stored = json.loads((folder / MANIFEST).read_bytes())
-        if (found := stored["format_version"]) > FORMAT_VERSION:
-            raise ClinstsError(f"{folder} has bundle format {found}; this clinsts reads {FORMAT_VERSION}. Upgrade it.")
-        return Manifest.model_validate(stored)
-    except (ValueError, KeyError, TypeError):
-        raise ClinstsError(f"{folder / MANIFEST} is damaged. Copy the whole bundle again.") from None
 
 
 def _member(folder: Path, number: int) -> Path:
     return folder / f"backbone-{number}"
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

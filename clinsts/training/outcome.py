@@ -21,7 +21,7 @@ from clinsts.training.baselines import Baselines
 from clinsts.training.batches import Example
 from clinsts.training.job import Compute
 from clinsts.training.metrics import evaluate
-from clinsts.training.pipeline import Iteration, Pipeline
+from clinsts.training.pipeline import Iteration, Pipeline, Scores
 from clinsts.training.plan import Plan
 from clinsts.training.stages import StageStore, open_stages
 from clinsts.training.workers import Workers
@@ -68,9 +68,10 @@ def run_job(plan: Plan, stages: Path | Location) -> Outcome:
         pipeline = Pipeline(plan, store)
         iterations, holdout, chosen = choose_iteration(pipeline, pipeline.iterations())
         _record_for_tensorboard(store, holdout)
-        dev = _dev_figures(pipeline, iterations[0], chosen)
         blend = pipeline.final_blend(chosen)
-        scores = {name: pipeline.scores(chosen, examples).joined(blend) for name, examples in plan.data.dev.items()}
+        both = {name: pipeline.scores(chosen, examples) for name, examples in plan.data.dev.items()}
+        dev = _dev_figures(pipeline, iterations[0], both, blend)
+        scores = {name: found.joined(blend) for name, found in both.items()}
         return Outcome(chosen, blend, holdout, dev, scores, store.root)
 
 
@@ -113,20 +114,21 @@ def require_gpus(count: int) -> None:
         )
 
 
-def _dev_figures(pipeline: Pipeline, student: Iteration, chosen: Iteration) -> dict[str, dict[str, Figures]]:
+def _dev_figures(
+    pipeline: Pipeline, student: Iteration, by_file: dict[str, Scores], blend: Blend
+) -> dict[str, dict[str, Figures]]:
     job, data = pipeline.plan.job, pipeline.plan.data
     baselines = Baselines(pipeline, student)
     figures = {}
     if data.teacher_dev:
         scores = pipeline.text.scores([pipeline.text.teacher()], [example.pair for example in data.teacher_dev])
         figures["teacher.dev"] = {"teacher": _figures(scores, data.teacher_dev)}
-    for name, examples in data.dev.items():
-        both = pipeline.scores(chosen, examples)
-        models = {"bundle": both.joined(pipeline.final_blend(chosen))}
+    for name, both in by_file.items():
+        models = {"bundle": both.joined(blend)}
         if job.graph and job.graph.blend:
             models["its text score"] = both.joined(Blend())
-        models |= baselines.scores(examples)
-        figures[name] = {model: _figures(scores, examples) for model, scores in models.items()}
+        models |= baselines.scores(both.examples)
+        figures[name] = {model: _figures(scores, both.examples) for model, scores in models.items()}
     return figures
 
 

@@ -1,7 +1,6 @@
 """A verifier on disk: its head, its threshold, and the name of the encoder that it reads."""
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from safetensors.numpy import load, save
 
 from clinsts.errors import ClinstsError
+from clinsts.models.manifests import check_files, read_manifest, sha256
 from clinsts.models.pretrained import MODEL_FILES, copy_files, locate
 from clinsts.models.verifier.head import Tensors
 
@@ -53,18 +53,8 @@ class VerifierBundle(NamedTuple):
             raise ClinstsError(
                 f"{folder} is not a verifier: it has no {MANIFEST}. Give one that `clinsts train` wrote."
             )
-        try:
-            stored = json.loads((folder / MANIFEST).read_bytes())
-            if (found := stored["format_version"]) > FORMAT_VERSION:
-                raise ClinstsError(
-                    f"{folder} has verifier format {found}; this clinsts reads {FORMAT_VERSION}. Upgrade it."
-                )
-            manifest = Manifest.model_validate(stored)
-        except (ValueError, KeyError, TypeError):
-            raise ClinstsError(f"{folder / MANIFEST} is damaged. Copy the whole bundle again.") from None
-        for name in {_HEAD, *manifest.files}:
-            if not (folder / name).is_file() or _sha256(folder / name) != manifest.files.get(name):
-                raise ClinstsError(f"{folder / name} is missing or damaged. Copy the whole bundle again.")
+        manifest = read_manifest(folder / MANIFEST, Manifest, "verifier", FORMAT_VERSION)
+        check_files(folder, {_HEAD: None, **manifest.files})  # A head that the manifest omits is refused too.
         return cls(folder, manifest)
 
     @property
@@ -91,10 +81,5 @@ def write_verifier(folder: Path, manifest: Manifest, head: Tensors, encoder: Pat
     if manifest.encoder.model is None:
         copy_files(encoder, folder / _ENCODER)
         names += [f"{_ENCODER}/{name}" for name in MODEL_FILES]
-    manifest = manifest.model_copy(update={"files": {name: _sha256(folder / name) for name in names}})
+    manifest = manifest.model_copy(update={"files": {name: sha256(folder / name) for name in names}})
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", "utf-8")
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
